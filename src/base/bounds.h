@@ -1,0 +1,23 @@
+/* The limits that docs/configuration.md states. Input past one is refused. */
+#pragma once
+
+#define MIB (1024UL * 1024UL)
+
+#define MAX_SCRIPT_BYTES (4 * MIB)
+#define MAX_ENVIRONMENT_BYTES (2 * MIB)
+#define MAX_REQUEST_BYTES (MIB / 4)
+#define MAX_CONFIG_BYTES (4 * MIB)
+#define MAX_CALL_BYTES (8 * MIB)
+#define MAX_FRAME_BYTES (64 * MIB)
+
+#define MAX_HOSTS 131072
+#define MAX_NAME_LENGTH 64
+#define MAX_TASKS 16777216
+#define MAX_THREADS_PER_CORE 16
+#define MAX_MEMORY_MIB (1ULL << 36)
+#define MAX_SECONDS (3650U * 86400U)
+#define MAX_CONSTRAINT_LENGTH 1024
+#define MAX_CONSTRAINT_DEPTH 16
+
+/* CPUs and items are asked for in thousandths. */
+#define WHOLE 1000U

@@ -1,0 +1,45 @@
+/* What is where in a cluster's directory. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define DIRECTORY_VARIABLE "ROSTER_DIR"
+#define SYSTEM_DIRECTORY "/var/lib/roster"
+
+/* For format(), with the directory first. */
+#define SETUP_PATH "%s/setup"
+#define CLUSTER_KEY_PATH "%s/key"
+#define NODE_KEY_PATH "%s/node-key"
+#define STATE_PATH "%s/state"
+#define STORE_PATH "%s/state/roster.db"
+#define LOGS_PATH "%s/log"
+#define SPOOLS_PATH "%s/spool"
+#define RUN_PATH "%s/run"
+#define ADDRESS_PATH "%s/run/controller.address"
+#define SOCKET_PATH "%s/run/socket"
+
+/* These take a node's name, or a daemon_name, second. */
+#define NODE_SOCKET_PATH "%s/run/%s.socket"
+#define SPOOL_PATH "%s/spool/%s"
+#define MEANS_PATH "%s/spool/%s/means"
+#define PID_PATH "%s/run/%s.pid"
+#define LOG_PATH "%s/log/%s.log"
+
+/* These take the directory of one run in a spool; agent/agent.h says what they mean. */
+#define RUN_SOCKET_PATH "%s/socket"
+#define RUN_MARK_PATH "%s/mark"
+#define RUN_ENDING_PATH "%s/ending"
+#define RUN_SCRIPT_PATH "%s/script"
+
+/* What names the files of a node's agent, or with NULL those of the controller. */
+const char *daemon_name(const char *node);
+
+/* Where this user's `roster up` puts a cluster unless told otherwise. */
+const char *own_directory(Arena *arena);
+
+/* The cluster that commands talk to: $ROSTER_DIR, else the user's own if it is up, else the machine's. */
+const char *cluster_directory(Arena *arena);
+
+/* Fails with NO_CLUSTER if `roster up` has never been run there. */
+MUST_CHECK Setup *setup_read(Arena *arena, const char *directory, Error *error);

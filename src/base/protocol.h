@@ -1,0 +1,23 @@
+/* What agents and the controller agree on beyond the messages themselves. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/bounds.h"
+#include "link.pb-c.h"
+
+/* Raised when adding a field is not enough. */
+#define PROTOCOL_VERSION 1
+
+/* Who is at the other end of a link, as proved by its key. */
+typedef struct {
+    char node[MAX_NAME_LENGTH + 1];
+    uint32_t uid; /* unless 0, the only user it speaks for */
+    bool at_home; /* started from the controller's own directory */
+} Credentials;
+
+/* Initialisers for the two envelopes: ORDER(STOP, .stop = &stop). */
+#define ORDER(kind, ...)                                                                                     \
+    (&(Order){PROTOBUF_C_MESSAGE_INIT(&order__descriptor), ORDER__BODY_##kind, {__VA_ARGS__}})
+#define REPORT(kind, ...)                                                                                    \
+    (&(Report){PROTOBUF_C_MESSAGE_INIT(&report__descriptor), REPORT__BODY_##kind, {__VA_ARGS__}})

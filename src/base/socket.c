@@ -1,0 +1,82 @@
+#include "base/socket.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+
+/* An address holds only 108 bytes, so the socket's directory is named by a descriptor. */
+static int open_socket(const char *path, int flags, bool listening)
+{
+    SCRATCH(scratch);
+    DESCRIPTOR(directory) = open(path_parent(&scratch, path), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", directory, basename(path));
+    int made = directory < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
+    if (made < 0)
+        return -1;
+    const struct sockaddr *name = (struct sockaddr *)&address;
+    if (listening ? bind(made, name, sizeof address) == 0 && listen(made, SOMAXCONN) == 0
+                  : connect(made, name, sizeof address) == 0)
+        return made;
+    close_descriptor(&made);
+    return -1;
+}
+
+int unix_listen(const char *path, int flags)
+{
+    return open_socket(path, flags, true);
+}
+
+int unix_connect(const char *path, int flags)
+{
+    return open_socket(path, flags, false);
+}
+
+bool frame_send(int socket, const ProtobufCMessage *message, Error *error)
+{
+    SCRATCH(scratch);
+    size_t length = protobuf_c_message_get_packed_size(message);
+    uint32_t *frame = arena_allocate(&scratch, sizeof *frame + length);
+    frame[0] = htonl((uint32_t)length);
+    length = sizeof *frame + protobuf_c_message_pack(message, (uint8_t *)&frame[1]);
+    for (size_t done = 0; done < length;) {
+        ssize_t sent = TEMP_FAILURE_RETRY(send(socket, (char *)frame + done, length - done, MSG_NOSIGNAL));
+        if (sent < 0)
+            return fail(error, "%m");
+        done += (size_t)sent;
+    }
+    return true;
+}
+
+static bool receive_exactly(int socket, void *data, size_t length, Error *error)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t got = TEMP_FAILURE_RETRY(recv(socket, (char *)data + done, length - done, 0));
+        if (got <= 0)
+            return got ? fail(error, "%m") : fail(error, "the connection was closed");
+        done += (size_t)got;
+    }
+    return true;
+}
+
+void *frame_receive(Arena *arena, int socket, const ProtobufCMessageDescriptor *type, Error *error)
+{
+    SCRATCH(scratch);
+    uint32_t header = 0;
+    if (!receive_exactly(socket, &header, sizeof header, error))
+        return NULL;
+    Bytes bytes = {.len = ntohl(header)};
+    if (bytes.len > MAX_FRAME_BYTES)
+        return fail_null(error, "a message is too long");
+    bytes.data = arena_allocate(&scratch, bytes.len);
+    if (!receive_exactly(socket, bytes.data, bytes.len, error))
+        return NULL;
+    return message_unpack(arena, type, bytes) ?: fail_null(error, "a message is damaged");
+}
