@@ -1,0 +1,123 @@
+#include "core/admission.h"
+
+#include "base/hostlist.h"
+#include "base/typed.h"
+#include "core/placement.h"
+
+static const Queue *find_queue(Arena *arena, const Site *site, const char *name, Error *error)
+{
+    const Queue *queue = *name ? site_queue(site, name) : site->default_queue;
+    if (queue)
+        return queue;
+    Strings names = {0};
+    for (size_t i = 0; i < site->queue_count; i++)
+        strings_add(arena, &names, site->queues[i].settings->name);
+    error_set(error, REFUSAL__NO_SUCH_QUEUE, "there is no queue \"%s\"; the queues are %s", name,
+              strings_join(arena, names, ", "));
+    return NULL;
+}
+
+static bool apply_defaults(Arena *arena, const Site *site, const QueueSettings *queue, Request *request,
+                           Error *error)
+{
+    Part *part = request->parts[0];
+    request->queue = copy_text(arena, queue->name);
+    request->time_limit_s = request->time_limit_s ?: queue->default_time_s ?: queue->max_time_s;
+    if (request->time_limit_s == LONGEST_ALLOWED)
+        request->time_limit_s = queue->max_time_s;
+    if (queue->max_time_s && request->time_limit_s > queue->max_time_s)
+        return refuse(error, REFUSAL__OVER_TIME_LIMIT, "asks for %s; queue %s allows at most %s",
+                      format_duration(arena, request->time_limit_s), queue->name,
+                      format_duration(arena, queue->max_time_s));
+    part->whole_nodes |= queue->exclusive;
+    if (queue->default_gpus && !part_amount(part, RESOURCE_GPU))
+        part_add_amount(arena, part, RESOURCE_GPU, SCOPE__PER_NODE, (uint64_t)queue->default_gpus * WHOLE);
+    uint64_t memory_mib = site->config->default_memory_per_cpu_mib;
+    if (memory_mib && !part->whole_nodes && !part_amount(part, RESOURCE_MEMORY))
+        part_add_amount(arena, part, RESOURCE_MEMORY, SCOPE__PER_CPU, memory_mib);
+    return true;
+}
+
+/* The first feature of the constraint that no node has, as a sentence; or NULL. */
+static const char *unknown_feature(Arena *arena, const Cluster *cluster, const Constraint *constraint)
+{
+    for (size_t i = 0; i < constraint->names.count; i++) {
+        Guess guess = {.typed = constraint->names.items[i]};
+        bool known = false;
+        for (size_t n = 0; !known && n < cluster->node_count; n++) {
+            Strings features = cluster->nodes[n]->hardware.features;
+            known = strings_contain(features, guess.typed);
+            for (size_t f = 0; f < features.count; f++)
+                guess_consider(&guess, features.items[f]);
+        }
+        if (!known)
+            return format(arena, "no node has the feature \"%s\"%s", guess.typed,
+                          guess_hint(arena, &guess, ""));
+    }
+    return NULL;
+}
+
+/* Replaces a refusal's numbers with the likelier cause, if a name matches nothing in the cluster. */
+static void blame_unknown_items(Arena *arena, const Cluster *cluster, const ItemNeed *need, Error *error)
+{
+    Strings types = {0};
+    bool map_known = false;
+    for (size_t n = 0; n < cluster->node_count; n++) {
+        const Hardware *hardware = &cluster->nodes[n]->hardware;
+        BITSET_FOREACH (i, &hardware->total.items) {
+            const Item *item = hardware->inventory->items[i];
+            if (item_matches(item, need->map, need->type))
+                return;
+            map_known |= equal(item->map, need->map);
+            if (equal(item->map, need->map) && *item->type && !strings_contain(types, item->type))
+                strings_add(arena, &types, item->type);
+        }
+    }
+    if (map_known)
+        error_set(error, REFUSAL__NEVER_FITS, "no %s is of type \"%s\"; the types are: %s", need->map,
+                  need->type, or_else(strings_join(arena, types, ", "), "none"));
+    else if (!equal(need->map, RESOURCE_GPU))
+        error_set(error, REFUSAL__NO_SUCH_RESOURCE, "no node has a resource called \"%s\"; GPUs are \"gpu\"",
+                  need->map);
+}
+
+static void warn_of_unknown_exclusions(Arena *arena, const Cluster *cluster, const Demand *demand,
+                                       Strings *warnings)
+{
+    Strings unknown = {0};
+    for (size_t i = 0; i < demand->excluded_nodes.count; i++)
+        if (!cluster_node(cluster, demand->excluded_nodes.items[i]))
+            strings_add(arena, &unknown, demand->excluded_nodes.items[i]);
+    if (unknown.count)
+        strings_add(arena, warnings,
+                    format(arena, "there is no node %.200s to exclude", hostlist_format(arena, unknown)));
+}
+
+bool admit(Arena *arena, const Cluster *cluster, Job *job, Strings *warnings, Error *error)
+{
+    Request *request = job->request;
+    if (request->n_parts != 1)
+        return fail(error, "the request has %zu parts; it must have one", request->n_parts);
+    const Queue *queue = find_queue(arena, cluster->site, request->queue, error);
+    Demand demand;
+    if (!queue || !apply_defaults(arena, cluster->site, queue->settings, request, error) ||
+        !demand_from_part(arena, request->parts[0], job->owner->uid, &demand, error))
+        return false;
+
+    const char *unknown = unknown_feature(arena, cluster, &demand.constraint);
+    Placement placement;
+    if (!place(arena, cluster, queue, &demand, VIEW_IDLE, &placement, error)) {
+        for (size_t i = 0; i < demand.need_count; i++)
+            blame_unknown_items(arena, cluster, &demand.needs[i], error);
+        return unknown && refuse(error, REFUSAL__NO_SUCH_FEATURE, "%s", unknown);
+    }
+    unknown = unknown ?: unknown_feature(arena, cluster, &demand.preference);
+    if (unknown)
+        strings_add(arena, warnings, unknown);
+    warn_of_unknown_exclusions(arena, cluster, &demand, warnings);
+
+    job->expected_nodes = (uint32_t)placement.count;
+    for (const Seat *seat = placement.seats; seat < placement.seats + placement.count; seat++)
+        job->expected_cpus += (uint32_t)load_cpus(&demand, seat->load);
+    return true;
+}

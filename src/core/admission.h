@@ -1,0 +1,8 @@
+/* Deciding at submission whether a job can ever run. */
+#pragma once
+
+#include "core/cluster.h"
+
+/* Writes the site's defaults and the job's expected size into `job`, or refuses it with the numbers.
+ * What is added to the job, and the warnings, live in `arena`. */
+MUST_CHECK bool admit(Arena *arena, const Cluster *cluster, Job *job, Strings *warnings, Error *error);

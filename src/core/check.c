@@ -1,0 +1,52 @@
+#include "core/check.h"
+
+#include <utlist.h>
+
+static bool check_node(const Node *node, Error *error)
+{
+    Capacity held = {0};
+    const Holding *holding;
+    DL_FOREACH (node->holdings, holding) {
+        if (bitset_overlap(&held.cores, &holding->held.cores) ||
+            bitset_overlap(&held.items, &holding->held.items))
+            return fail(error, "job %" PRIu64 " shares a core or an item of %s", holding->job->record->id,
+                        node->name);
+        held = capacity_plus(&held, &holding->held);
+    }
+    if (held.memory_mib > node->hardware.total.memory_mib)
+        return fail(error, "more memory is booked than %s has", node->name);
+    Capacity left = capacity_minus(&node->hardware.total, &held);
+    if (!capacity_within(&left, &node->free) || !capacity_within(&node->free, &left))
+        return fail(error, "what is free on %s is not what its jobs leave", node->name);
+    return true;
+}
+
+static bool check_job(const LiveJob *job, Error *error)
+{
+    const Job *record = job->record;
+    bool waits = record->state == JOB_STATE__PENDING;
+    if (waits != (job->line != NULL) || (waits && record->n_shares))
+        return fail(error, "job %" PRIu64 " is both waiting and not", record->id);
+    for (size_t i = 0; i < record->n_shares; i++) {
+        ShareState state = record->shares[i]->state;
+        bool booked = job->holdings && job->holdings[i].node;
+        if (booked == (state == SHARE_STATE__RELEASED))
+            return fail(error, "the share of job %" PRIu64 " on %s is not booked as recorded", record->id,
+                        record->shares[i]->node);
+        if (record->state == (state == SHARE_STATE__HELD ? JOB_STATE__ENDED : JOB_STATE__RUNNING))
+            return fail(error, "the state of job %" PRIu64 " does not go with its share on %s", record->id,
+                        record->shares[i]->node);
+    }
+    return true;
+}
+
+bool workload_check(const Workload *workload, Error *error)
+{
+    for (size_t i = 0; i < workload->cluster.node_count; i++)
+        if (!check_node(workload->cluster.nodes[i], error))
+            return false;
+    for (const LiveJob *job = workload->by_id; job; job = job->hh.next)
+        if (!check_job(job, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,157 @@
+#include "core/demand.h"
+
+#include "base/bounds.h"
+#include "base/hostlist.h"
+#include "base/request.h"
+#include "base/units.h"
+
+#define MAX_AMOUNTS 64
+
+static bool count_of(const Amount *amount, uint32_t *count, Error *error)
+{
+    if (amount->value % WHOLE)
+        return fail(error, "asks for %g of \"%s\"; only whole ones are given out",
+                    (double)amount->value / WHOLE, amount->resource);
+    if (amount->value / WHOLE > MAX_TASKS)
+        return fail(error, "asks for more than %d of \"%s\"", MAX_TASKS, amount->resource);
+    *count = (uint32_t)(amount->value / WHOLE);
+    return true;
+}
+
+static bool bad_scope(const Amount *amount, Error *error)
+{
+    return fail(error, "\"%s\" cannot be asked for in that way", amount->resource);
+}
+
+static bool take_cpus(Demand *demand, const Amount *amount, Error *error)
+{
+    if (amount->scope != SCOPE__PER_TASK && amount->scope != SCOPE__PER_GPU)
+        return bad_scope(amount, error);
+    return count_of(amount, amount->scope == SCOPE__PER_TASK ? &demand->cpus_per_task : &demand->cpus_per_gpu,
+                    error);
+}
+
+static bool take_memory(Demand *demand, const Amount *amount, Error *error)
+{
+    if (amount->scope >= SCOPE__PER_JOB || amount->value > MAX_MEMORY_MIB)
+        return bad_scope(amount, error);
+    demand->memory_mib = amount->value;
+    demand->memory_scope = amount->scope;
+    demand->all_memory = amount->all;
+    return true;
+}
+
+static bool take_items(Arena *arena, Demand *demand, const Amount *amount, Error *error)
+{
+    ItemNeed need = {copy_text(arena, amount->resource), copy_text(arena, amount->type), amount->scope, 0};
+    if (!count_of(amount, &need.count, error))
+        return false;
+    if (need.scope != SCOPE__PER_NODE && need.scope != SCOPE__PER_TASK &&
+        (need.scope != SCOPE__PER_JOB || demand->job_need))
+        return bad_scope(amount, error);
+    if (!need.count)
+        return true;
+    if (need.scope == SCOPE__PER_JOB)
+        demand->job_need = &demand->needs[demand->need_count];
+    demand->needs[demand->need_count++] = need;
+    return true;
+}
+
+static bool take_amount(Arena *arena, Demand *demand, const Amount *amount, Error *error)
+{
+    if (equal(amount->resource, RESOURCE_CPU))
+        return take_cpus(demand, amount, error);
+    if (equal(amount->resource, RESOURCE_MEMORY))
+        return take_memory(demand, amount, error);
+    return take_items(arena, demand, amount, error);
+}
+
+static bool take_amounts(Arena *arena, const Part *part, Demand *demand, Error *error)
+{
+    if (part->n_amounts > MAX_AMOUNTS)
+        return fail(error, "asks for more than %d kinds of resource", MAX_AMOUNTS);
+    demand->needs = arena_allocate(arena, part->n_amounts * sizeof(ItemNeed));
+    for (int typed = 1; typed >= 0; typed--)
+        for (size_t i = 0; i < part->n_amounts; i++)
+            if ((*part->amounts[i]->type != '\0') == typed &&
+                !take_amount(arena, demand, part->amounts[i], error))
+                return false;
+    demand->cpus_per_task = MAX(demand->cpus_per_task, 1);
+    if (!demand->need_count && (demand->cpus_per_gpu || demand->memory_scope == SCOPE__PER_GPU))
+        return fail(error, "asks for CPUs or memory for each GPU, but for no GPU");
+    return true;
+}
+
+/* Each node needs a task, and one of the items that are counted over the job. */
+static bool count_nodes(const Part *part, Demand *demand, Error *error)
+{
+    uint64_t quotas = 0;
+    for (size_t i = 0; i < demand->constraint.quota_count; i++)
+        quotas += demand->constraint.quotas[i].nodes;
+    const struct {
+        uint64_t nodes;
+        const char *because;
+    } floors[] =
+        {
+            {MAX(part->min_nodes, 1), "its node count"},
+            {demand->required_nodes.count, "its list of nodes"},
+            {quotas, "its constraint"},
+            {divide_up(demand->tasks, demand->most_tasks), "its tasks per node"},
+        },
+      ceilings[] = {
+          {part->max_nodes, "its node count"},
+          {demand->tasks, "its task count"},
+          {demand->job_need ? demand->job_need->count : 0, "its GPU count"},
+      };
+    size_t low = 0, high = 0;
+    for (size_t i = 0; i < LENGTH(floors); i++)
+        low = floors[i].nodes > floors[low].nodes ? i : low;
+    for (size_t i = 0; i < LENGTH(ceilings); i++)
+        high = ceilings[i].nodes && (!ceilings[high].nodes || ceilings[i].nodes < ceilings[high].nodes)
+                   ? i
+                   : high;
+    if (ceilings[high].nodes && floors[low].nodes > ceilings[high].nodes)
+        return refuse(error, REFUSAL__NEVER_FITS,
+                      "%s needs at least %" PRIu64 " nodes, but %s allows only %" PRIu64, floors[low].because,
+                      floors[low].nodes, ceilings[high].because, ceilings[high].nodes);
+
+    demand->min_nodes = (uint32_t)MIN(floors[low].nodes, UINT32_MAX);
+    demand->max_nodes = (uint32_t)ceilings[high].nodes ?: demand->min_nodes;
+    demand->node_choice = part->max_nodes || part->scatter ? MOST_NODES : FEWEST_NODES;
+    demand->fill_in_order =
+        demand->node_choice == FEWEST_NODES && !part->min_nodes && !demand->job_need && !part->whole_nodes;
+    return true;
+}
+
+static bool name_nodes(Arena *arena, const Part *part, Demand *demand, Error *error)
+{
+    if (!hostlist_set(arena, part->required_nodes, &demand->required_nodes, error) ||
+        !hostlist_set(arena, part->excluded_nodes, &demand->excluded_nodes, error))
+        return refuse(error, REFUSAL__NO_SUCH_NODE, "%s", error->message);
+    for (size_t i = 0; i < demand->required_nodes.count; i++)
+        if (hostlist_has(demand->excluded_nodes, demand->required_nodes.items[i]))
+            return refuse(error, REFUSAL__NO_SUCH_NODE, "%s is both required and excluded",
+                          demand->required_nodes.items[i]);
+    return true;
+}
+
+bool demand_from_part(Arena *arena, const Part *part, uint32_t uid, Demand *demand, Error *error)
+{
+    if (part->tasks > MAX_TASKS || part->tasks_per_node > MAX_TASKS)
+        return fail(error, "asks for more than %d tasks", MAX_TASKS);
+    *demand = (Demand){
+        .uid = uid,
+        .whole_nodes = part->whole_nodes,
+        .tasks = part->tasks,
+        .least_tasks = part->tasks ? 1 : MAX(part->tasks_per_node, 1),
+        .most_tasks = part->tasks_per_node ?: MAX(part->tasks, 1),
+    };
+    if (!take_amounts(arena, part, demand, error) || !name_nodes(arena, part, demand, error) ||
+        !constraint_parse(arena, part->constraint, &demand->constraint, error) ||
+        !constraint_parse(arena, part->preference, &demand->preference, error) ||
+        !count_nodes(part, demand, error))
+        return false;
+    if (demand->tasks && demand->max_nodes == 1)
+        demand->least_tasks = demand->most_tasks = demand->tasks;
+    return true;
+}

@@ -1,0 +1,41 @@
+/* One part of a request, checked and put in the form that placement works with. */
+#pragma once
+
+#include "base/constraint.h"
+
+typedef struct {
+    const char *map;
+    const char *type;
+    Scope scope; /* per node, task or job */
+    uint32_t count;
+} ItemNeed;
+
+typedef struct {
+    uint32_t uid;
+    uint32_t min_nodes, max_nodes;
+    enum {
+        FEWEST_NODES,
+        MOST_NODES
+    } node_choice;
+    bool fill_in_order; /* rather than spreading the tasks evenly */
+    bool whole_nodes;
+
+    uint32_t tasks;                   /* 0 for `least_tasks` on every node */
+    uint32_t least_tasks, most_tasks; /* on one node */
+    uint32_t cpus_per_task;
+    uint32_t cpus_per_gpu;
+
+    uint64_t memory_mib;
+    Scope memory_scope;
+    bool all_memory;
+
+    ItemNeed *needs; /* those that name a type come first, so that the others cannot use up their items */
+    size_t need_count;
+    const ItemNeed *job_need; /* the one that is counted over the whole job, if any */
+
+    Constraint constraint;
+    Constraint preference;
+    Strings required_nodes, excluded_nodes; /* sorted */
+} Demand;
+
+MUST_CHECK bool demand_from_part(Arena *arena, const Part *part, uint32_t uid, Demand *demand, Error *error);

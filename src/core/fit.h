@@ -1,0 +1,44 @@
+/* Whether some of a job fits in some of a node, and if not, what is short. */
+#pragma once
+
+#include "core/demand.h"
+#include "core/hardware.h"
+
+/* What one node is given of the things that are divided among a job's nodes. */
+typedef struct {
+    uint32_t tasks;
+    uint32_t job_items;
+} Load;
+
+/* In the order in which they are tested. */
+typedef enum {
+    SHORT_OF_ITEMS,
+    SHORT_OF_CPUS,
+    SHORT_OF_MEMORY,
+    SHORT_OF_WHOLE_NODE,
+    SHORT_OF_NOTHING
+} Lack;
+
+typedef struct {
+    Lack lack;
+    const ItemNeed *need;
+    uint64_t wanted, available;
+} Shortage;
+
+Shortage fit_shortage(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load);
+
+static inline bool fits(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load)
+{
+    return fit_shortage(demand, hardware, room, load).lack == SHORT_OF_NOTHING;
+}
+
+/* "asks for 5 GPUs on one node; the most is 4" */
+char *shortage_describe(Arena *arena, Shortage shortage, bool now);
+
+/* "5 GPUs", "1 GPU of type a100" */
+char *need_describe(Arena *arena, const ItemNeed *need, uint64_t count);
+
+uint64_t load_items(const ItemNeed *need, Load load);
+uint64_t load_cpus(const Demand *demand, Load load);
+uint64_t load_memory(const Demand *demand, const Hardware *hardware, Load load);
+Bitset items_matching(const Hardware *hardware, const Bitset *among, const ItemNeed *need);

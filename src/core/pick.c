@@ -1,0 +1,225 @@
+#include "core/pick.h"
+
+#include "base/bounds.h"
+#include "base/message.h"
+
+typedef struct {
+    const Hardware *hardware;
+    const Capacity *room;
+    uint64_t cpus;
+} Picking;
+
+/* How good a set of items is: earlier entries count for more, and more is better. */
+enum {
+    BANDWIDTH,
+    NEIGHBOURS,
+    NEAR_CPUS,
+    TIGHTNESS,
+    MERITS
+};
+typedef struct {
+    int64_t of[MERITS];
+} Merit;
+
+static bool is_better(Merit a, Merit b)
+{
+    for (size_t i = 0; i < MERITS; i++)
+        if (a.of[i] != b.of[i])
+            return a.of[i] > b.of[i];
+    return false;
+}
+
+static uint32_t bandwidth(const Item *from, const Item *to)
+{
+    for (size_t i = 0; i < from->n_links; i++)
+        if (equal(from->links[i]->peer, to->id))
+            return from->links[i]->mb_per_s;
+    return 0;
+}
+
+static bool are_neighbours(const Hardware *hardware, uint32_t a, uint32_t b)
+{
+    return bitset_overlap(&hardware->near[a], &hardware->near[b]);
+}
+
+/* Adds what the ties between `item` and the members of `set` are worth. */
+static void add_ties(const Hardware *hardware, const Bitset *set, uint32_t item, Merit *merit)
+{
+    BITSET_FOREACH (member, set) {
+        merit->of[BANDWIDTH] +=
+            bandwidth(hardware->inventory->items[member], hardware->inventory->items[item]);
+        merit->of[NEIGHBOURS] += are_neighbours(hardware, member, item);
+    }
+}
+
+static Bitset cores_near(const Hardware *hardware, const Bitset *items)
+{
+    Bitset near = {0};
+    BITSET_FOREACH (item, items)
+        near = bitset_union(&near, &hardware->near[item]);
+    return near;
+}
+
+/* Grows a set from `seed`, always by the item with the best ties to it. */
+static Bitset grow_set(const Picking *picking, Bitset left, uint32_t seed, uint64_t count, Merit *merit)
+{
+    const Hardware *hardware = picking->hardware;
+    Bitset set = {0};
+    *merit = (Merit){0};
+    for (uint32_t next = seed; count--;) {
+        add_ties(hardware, &set, next, merit);
+        bitset_add(&set, next);
+        bitset_remove(&left, next);
+        Merit best = {{-1}};
+        BITSET_FOREACH (item, &left) {
+            Merit ties = {0};
+            add_ties(hardware, &set, item, &ties);
+            if (is_better(ties, best)) {
+                best = ties;
+                next = item;
+            }
+        }
+    }
+    Bitset near = cores_near(hardware, &set);
+    Bitset free_and_near = bitset_common(&near, &picking->room->cores);
+    merit->of[NEAR_CPUS] = (int64_t)MIN(hardware_cpus(hardware, &free_and_near), picking->cpus);
+
+    /* The fewer ties to free items it cuts, the better the sets that are left. */
+    Merit cut = {0};
+    BITSET_FOREACH (item, &left)
+        add_ties(hardware, &set, item, &cut);
+    merit->of[TIGHTNESS] = -cut.of[BANDWIDTH] - cut.of[NEIGHBOURS];
+    return set;
+}
+
+/* Trying every seed is for machines with tens of items, not hundreds. */
+#define MAX_SEEDS 32
+
+static Bitset pick_items(const Picking *picking, const Bitset *matching, uint64_t count)
+{
+    Bitset best_set = {0};
+    Merit best = {{-1}};
+    size_t seeds = 0;
+    BITSET_FOREACH (seed, matching) {
+        Merit merit;
+        Bitset set = grow_set(picking, *matching, seed, count, &merit);
+        if (is_better(merit, best)) {
+            best = merit;
+            best_set = set;
+        }
+        if (++seeds == MAX_SEEDS)
+            break;
+    }
+    return best_set;
+}
+
+/* The core that the fewest free items could have used, so that those keep theirs. */
+static uint32_t least_wanted_core(const Hardware *hardware, const Bitset *cores, const Bitset *free_items)
+{
+    uint32_t best = BITSET_SIZE, fewest = UINT32_MAX;
+    BITSET_FOREACH (core, cores) {
+        uint32_t suitors = 0;
+        BITSET_FOREACH (item, free_items)
+            suitors += bitset_has(&hardware->near[item], core);
+        if (suitors < fewest) {
+            fewest = suitors;
+            best = core;
+        }
+    }
+    return best;
+}
+
+/* The items take turns to get a core next to them; far cores come last. */
+static Bitset pick_cores(const Picking *picking, const Bitset *items, const Bitset *free_items)
+{
+    const Hardware *hardware = picking->hardware;
+    Bitset picked = {0}, left = picking->room->cores, near_any = cores_near(hardware, items);
+    uint32_t served[BITSET_SIZE] = {0};
+    for (uint64_t cpus = 0; cpus < picking->cpus;) {
+        Bitset choice = left;
+        if (bitset_overlap(&near_any, &left)) {
+            uint32_t neediest = BITSET_SIZE;
+            BITSET_FOREACH (item, items)
+                if (bitset_overlap(&hardware->near[item], &left) &&
+                    (neediest == BITSET_SIZE || served[item] < served[neediest]))
+                    neediest = item;
+            choice = bitset_common(&hardware->near[neediest], &left);
+        }
+        uint32_t core = least_wanted_core(hardware, &choice, free_items);
+        bitset_add(&picked, core);
+        bitset_remove(&left, core);
+        cpus += hardware->inventory->cores[core]->threads;
+
+        /* A core that several items share is worth less to each. */
+        uint32_t sharers = 0;
+        BITSET_FOREACH (item, items)
+            sharers += bitset_has(&hardware->near[item], core);
+        BITSET_FOREACH (item, items)
+            served[item] += bitset_has(&hardware->near[item], core) ? WHOLE / MAX(sharers, 1) : 0;
+    }
+    return picked;
+}
+
+/* Types can overlap ("a100" and "80gb"), and then only the order that fit_shortage tried is sure to work. */
+static Bitset first_items(const Bitset *matching, uint64_t count)
+{
+    Bitset set = {0};
+    BITSET_FOREACH (item, matching)
+        if (bitset_count(&set) < count)
+            bitset_add(&set, item);
+    return set;
+}
+
+Capacity pick(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load)
+{
+    if (demand->whole_nodes)
+        return hardware->total;
+    Picking picking = {hardware, room, load_cpus(demand, load)};
+    Capacity picked = {.memory_mib = load_memory(demand, hardware, load)};
+    Bitset left = room->items;
+    for (size_t i = 0; i < demand->need_count; i++) {
+        Bitset matching = items_matching(hardware, &left, &demand->needs[i]);
+        uint64_t count = load_items(&demand->needs[i], load);
+        Bitset items = i + 1 < demand->need_count ? first_items(&matching, count)
+                                                  : pick_items(&picking, &matching, count);
+        picked.items = bitset_union(&picked.items, &items);
+        left = bitset_without(&left, &items);
+    }
+    picked.cores = pick_cores(&picking, &picked.items, &left);
+    return picked;
+}
+
+static char *cpu_ids(Arena *arena, const Hardware *hardware, const Bitset *cores)
+{
+    SCRATCH(scratch);
+    uint32_t *ids = NULL, id = 0;
+    size_t count = 0;
+    for (size_t core = 0; core < hardware->inventory->n_cores; core++)
+        for (uint32_t thread = 0; thread < hardware->inventory->cores[core]->threads; thread++, id++)
+            if (bitset_has(cores, core))
+                APPEND(&scratch, ids, count, id);
+    return ranges_format(arena, ids, count);
+}
+
+Share *pick_record(Arena *arena, const char *node, const Hardware *hardware, const Capacity *picked,
+                   Load load)
+{
+    Share *share = NEW(arena, share);
+    share->node = copy_text(arena, node);
+    share->tasks = load.tasks;
+    share->cores = bitset_format(arena, &picked->cores);
+    share->cpu_ids = cpu_ids(arena, hardware, &picked->cores);
+    share->cpus = hardware_cpus(hardware, &picked->cores);
+    share->memory_mib = picked->memory_mib;
+    BITSET_FOREACH (i, &picked->items) {
+        const Item *item = hardware->inventory->items[i];
+        GrantedItem *granted = NEW(arena, granted_item);
+        granted->map = copy_text(arena, item->map);
+        granted->id = copy_text(arena, item->id);
+        granted->type = copy_text(arena, item->type);
+        granted->uuid = copy_text(arena, item->uuid);
+        granted->thousandths = WHOLE;
+        ADD(arena, share, items, granted);
+    }
+    return share;
+}

@@ -1,0 +1,11 @@
+/* Which of a node's items and cores a job gets: the best-linked GPUs, then the cores next to them. */
+#pragma once
+
+#include "core/fit.h"
+
+/* The load must fit. */
+Capacity pick(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load);
+
+/* The record of what was picked. */
+Share *pick_record(Arena *arena, const char *node, const Hardware *hardware, const Capacity *picked,
+                   Load load);

@@ -1,0 +1,245 @@
+#include "core/placement.h"
+
+#include <stdlib.h>
+
+#include "base/hostlist.h"
+#include "core/spread.h"
+
+Capacity node_room(const Node *node, View view)
+{
+    if (view == VIEW_IDLE || view == VIEW_IDLE_UP)
+        return node->hardware.total;
+    const Reservations *reservations = &node->reservations;
+    if (view == VIEW_LATER) {
+        Capacity later = capacity_plus(&node->free, &reservations->returning);
+        later.items = bitset_common(&later.items, &node->hardware.total.items);
+        return capacity_minus(&later, &reservations->promised);
+    }
+    if (view == VIEW_FREE || !reservations->oldest_job)
+        return node->free;
+    Capacity saved = reservations->promised;
+    saved.memory_mib = reservations->idle_memory_mib;
+    return capacity_minus(&node->free, &saved);
+}
+
+/* One try at placing a job, under one reading of its constraint. */
+typedef struct {
+    Arena *scratch;
+    const Cluster *cluster;
+    const Queue *queue;
+    const Demand *demand;
+    View view;
+    const Term *choice;
+    const Term *preferred, *preferred_choice;
+    Error *why;
+
+    Candidates candidates;
+    size_t allowed, featured; /* how many nodes passed each test */
+    Shortage closest;         /* of the node that came nearest to fitting */
+} Attempt;
+
+#define no_fit(attempt, ...) ((attempt)->why && refuse((attempt)->why, REFUSAL__NEVER_FITS, __VA_ARGS__))
+
+static bool is_now(View view)
+{
+    return view != VIEW_IDLE && view != VIEW_IDLE_UP;
+}
+
+static bool is_allowed(const Node *node, const Queue *queue, const Demand *demand)
+{
+    uint32_t only_user = node->record->agent_uid;
+    return bitset_has(&node->queues, queue->index) && (!only_user || only_user == demand->uid) &&
+           !hostlist_has(demand->excluded_nodes, node->name) &&
+           (demand->required_nodes.count < demand->max_nodes ||
+            hostlist_has(demand->required_nodes, node->name));
+}
+
+static Load least_load(const Demand *demand)
+{
+    uint32_t job_items = demand->job_need ? (demand->max_nodes == 1 ? demand->job_need->count : 1) : 0;
+    return (Load){demand->least_tasks, job_items};
+}
+
+bool node_could_serve(const Node *node, const Queue *queue, const Demand *demand)
+{
+    const Constraint *constraint = &demand->constraint;
+    bool featured = false;
+    for (size_t i = 0; i < MAX(constraint->choice_count, 1); i++)
+        featured |= term_holds(constraint->each_node, constraint->choices ? constraint->choices[i] : NULL,
+                               node->hardware.features);
+    return featured && is_allowed(node, queue, demand) &&
+           fits(demand, &node->hardware, &node->hardware.total, least_load(demand));
+}
+
+static void note_shortage(Attempt *attempt, Shortage shortage)
+{
+    const Shortage *closest = &attempt->closest;
+    int order =
+        COMPARE(shortage.lack, closest->lack) ?: COMPARE((uintptr_t)shortage.need, (uintptr_t)closest->need);
+    if (order > 0 || (order == 0 && shortage.available >= closest->available))
+        attempt->closest = shortage;
+}
+
+/* Makes the node a candidate if it can take the least that any node of the job must. */
+static bool consider(Attempt *attempt, Node *node, bool required)
+{
+    const Demand *demand = attempt->demand;
+    if (!is_allowed(node, attempt->queue, demand))
+        return required && no_fit(attempt, "%s is not in queue %s, or serves another user", node->name,
+                                  attempt->queue->settings->name);
+    attempt->allowed++;
+    Strings features = node->hardware.features;
+    if (!term_holds(demand->constraint.each_node, attempt->choice, features) ||
+        !term_holds(attempt->preferred, attempt->preferred_choice, features))
+        return required && no_fit(attempt, "%s does not have the features asked for", node->name);
+    attempt->featured++;
+    if (attempt->view != VIEW_IDLE && !node_takes_jobs(node))
+        return required && no_fit(attempt, "%s is down", node->name);
+
+    Capacity room = node_room(node, attempt->view);
+    Shortage shortage = fit_shortage(demand, &node->hardware, &room, least_load(demand));
+    if (shortage.lack != SHORT_OF_NOTHING) {
+        note_shortage(attempt, shortage);
+        return required &&
+               no_fit(attempt, "%s (on %s)",
+                      shortage_describe(attempt->scratch, shortage, is_now(attempt->view)), node->name);
+    }
+    Candidate candidate = candidate_new(demand, node, &room, least_load(demand));
+    candidate.pinned = required;
+    APPEND(attempt->scratch, attempt->candidates.items, attempt->candidates.count, candidate);
+    return true;
+}
+
+static bool gather(Attempt *attempt)
+{
+    Strings required = attempt->demand->required_nodes;
+    for (size_t i = 0; i < required.count; i++) {
+        Node *node = cluster_node(attempt->cluster, required.items[i]);
+        if (!node)
+            return attempt->why &&
+                   refuse(attempt->why, REFUSAL__NO_SUCH_NODE, "there is no node %s", required.items[i]);
+        if (!consider(attempt, node, true))
+            return false;
+    }
+    for (size_t i = 0; required.count < attempt->demand->max_nodes && i < attempt->cluster->node_count; i++)
+        if (!hostlist_has(required, attempt->cluster->nodes[i]->name))
+            consider(attempt, attempt->cluster->nodes[i], false);
+    return true;
+}
+
+static bool explain_too_few(const Attempt *attempt)
+{
+    const char *queue = attempt->queue->settings->name;
+    uint32_t wanted = attempt->demand->min_nodes;
+    size_t found = attempt->candidates.count;
+    if (!attempt->why)
+        return false;
+    if (attempt->allowed < wanted)
+        return no_fit(attempt, "asks for %u node%s; queue %s has %zu that it may use", wanted, plural(wanted),
+                      queue, attempt->allowed);
+    if (attempt->featured < wanted)
+        return no_fit(attempt, "asks for %u node%s with those features; queue %s has %zu", wanted,
+                      plural(wanted), queue, attempt->featured);
+    if (!attempt->closest.wanted && attempt->closest.lack != SHORT_OF_WHOLE_NODE)
+        return no_fit(attempt, "asks for %u node%s; %zu of those that could run it are up", wanted,
+                      plural(wanted), found);
+    const char *shortage = shortage_describe(attempt->scratch, attempt->closest, is_now(attempt->view));
+    bool narrowed = attempt->featured < attempt->allowed;
+    if (found)
+        return no_fit(attempt, "asks for %u nodes; %zu can take it, and as for the others it %s", wanted,
+                      found, shortage);
+    return no_fit(attempt, "%s%s", shortage, narrowed ? " among the nodes with those features" : "");
+}
+
+static size_t quotas_met_by(const Constraint *constraint, const Node *node)
+{
+    size_t met = 0;
+    for (size_t i = 0; i < constraint->quota_count; i++)
+        met += term_holds(constraint->quotas[i].term, NULL, node->hardware.features);
+    return met;
+}
+
+/* For a count such as "a*2": a node that is in the job anyway, else one that no other count needs. */
+static Candidate *best_for_quota(const Attempt *attempt, const Quota *quota)
+{
+    const Constraint *constraint = &attempt->demand->constraint;
+    Candidate *best = NULL;
+    for (size_t i = 0; i < attempt->candidates.count; i++) {
+        Candidate *next = &attempt->candidates.items[i];
+        if (next->counted || !term_holds(quota->term, NULL, next->node->hardware.features))
+            continue;
+        if (!best || (COMPARE(next->pinned, best->pinned) ?: COMPARE(quotas_met_by(constraint, best->node), quotas_met_by(constraint, next->node))
+                                                          ?: COMPARE(next->most.tasks, best->most.tasks)) > 0)
+            best = next;
+    }
+    return best;
+}
+
+static bool meet_quotas(const Attempt *attempt)
+{
+    const Constraint *constraint = &attempt->demand->constraint;
+    for (const Quota *quota = constraint->quotas;
+         quota && quota < constraint->quotas + constraint->quota_count; quota++) {
+        for (uint32_t found = 0; found < quota->nodes; found++) {
+            Candidate *best = best_for_quota(attempt, quota);
+            if (!best)
+                return no_fit(attempt, "its constraint counts %u node%s with one feature; %u can take it",
+                              quota->nodes, plural(quota->nodes), found);
+            best->pinned = best->counted = true;
+        }
+    }
+    return true;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return host_compare(((const Seat *)a)->node->name, ((const Seat *)b)->node->name);
+}
+
+static bool try_placing(Arena *arena, Attempt attempt, Placement *placement)
+{
+    SCRATCH(scratch);
+    attempt.scratch = &scratch;
+    if (!gather(&attempt))
+        return false;
+    if (attempt.candidates.count < attempt.demand->min_nodes)
+        return explain_too_few(&attempt);
+    if (!meet_quotas(&attempt))
+        return false;
+    size_t count = spread(attempt.demand, attempt.candidates);
+    if (!count)
+        return no_fit(&attempt, "%s",
+                      spread_explain(&scratch, attempt.demand, attempt.candidates, is_now(attempt.view)));
+    *placement = (Placement){arena_allocate(arena, count * sizeof(Seat)), count};
+    for (size_t i = 0; i < count; i++)
+        placement->seats[i] = (Seat){attempt.candidates.items[i].node, attempt.candidates.items[i].load};
+    qsort(placement->seats, count, sizeof(Seat), by_name);
+    return true;
+}
+
+static bool try_each_choice(Arena *arena, Attempt attempt, Placement *placement)
+{
+    const Constraint *constraint = &attempt.demand->constraint;
+    for (size_t i = 0; i < MAX(constraint->choice_count, 1); i++) {
+        attempt.choice = constraint->choices ? constraint->choices[i] : NULL;
+        if (try_placing(arena, attempt, placement))
+            return true;
+    }
+    return false;
+}
+
+bool place(Arena *arena, const Cluster *cluster, const Queue *queue, const Demand *demand, View view,
+           Placement *placement, Error *why)
+{
+    Attempt attempt = {.cluster = cluster, .queue = queue, .demand = demand, .view = view};
+    const Constraint *preference = &demand->preference;
+    for (size_t i = 0; preference->each_node && i < MAX(preference->choice_count, 1); i++) {
+        Attempt choosy = attempt;
+        choosy.preferred = preference->each_node;
+        choosy.preferred_choice = preference->choices ? preference->choices[i] : NULL;
+        if (try_each_choice(arena, choosy, placement))
+            return true;
+    }
+    attempt.why = why;
+    return try_each_choice(arena, attempt, placement);
+}

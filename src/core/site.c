@@ -1,0 +1,186 @@
+#include "core/site.h"
+
+#include <stdlib.h>
+
+#include "base/bounds.h"
+#include "base/hostlist.h"
+#include "base/message.h"
+#include "base/units.h"
+#include "core/hardware.h"
+
+#define DEFAULT_NAME "roster"
+#define DEFAULT_QUEUE "all"
+#define DEFAULT_KILL_WAIT_S 30
+#define DEFAULT_NODE_TIMEOUT_S 300
+
+static bool check_name(const char *name, const char *kind, Error *error)
+{
+    return is_name(name) ||
+           fail(error, "\"%s\" cannot be the name of a %s: use up to %d letters, digits, and . _ - +", name,
+                kind, MAX_NAME_LENGTH);
+}
+
+static bool check_gpus(const ItemSettings *gpus, Error *error)
+{
+    SCRATCH(scratch);
+    Bitset ids, cores;
+    Strings files;
+    if (!bitset_parse(gpus->ids, &ids, error) || !bitset_parse(gpus->cores, &cores, error) ||
+        !hostlist_expand(&scratch, gpus->files, &files, error))
+        return false;
+    if (files.count && files.count != bitset_count(&ids))
+        return fail(error, "%u GPU%s but %zu file%s; write one for each, as in file=/dev/nvidia[0-3]",
+                    bitset_count(&ids), plural(bitset_count(&ids)), files.count, plural(files.count));
+    for (size_t i = 0; i < files.count; i++)
+        if (files.items[i][0] != '/')
+            return fail(error, "the device file %s needs its full path", files.items[i]);
+    return !*gpus->type || check_name(gpus->type, "GPU type", error);
+}
+
+static bool add_up(Arena *arena, NodeSettings *sum, const NodeSettings *section, Error *error)
+{
+    sum->line = section->line;
+    sum->sockets = section->sockets ?: sum->sockets;
+    sum->cores_per_socket = section->cores_per_socket ?: sum->cores_per_socket;
+    sum->threads_per_core = section->threads_per_core ?: sum->threads_per_core;
+    sum->memory_mib = section->memory_mib ?: sum->memory_mib;
+    sum->topology = section->topology ?: sum->topology;
+    if ((uint64_t)MAX(sum->sockets, 1) * MAX(sum->cores_per_socket, 1) > BITSET_SIZE)
+        return fail(error, "a node can have at most %u cores", BITSET_SIZE);
+    if (sum->n_features + section->n_features > BITSET_SIZE || sum->n_gpus + section->n_gpus > BITSET_SIZE)
+        return fail(error, "a node can have at most %u features and %u gpu lines", BITSET_SIZE, BITSET_SIZE);
+    for (size_t i = 0; i < section->n_features; i++)
+        if (!strings_contain(STRINGS_OF(sum, features), section->features[i]))
+            ADD(arena, sum, features, section->features[i]);
+    for (size_t i = 0; i < section->n_gpus; i++)
+        ADD(arena, sum, gpus, section->gpus[i]);
+    return true;
+}
+
+static bool add_nodes(Site *site, const NodeSettings *section, Error *error)
+{
+    SCRATCH(scratch);
+    Strings names;
+    if (!hostlist_set(&scratch, section->names, &names, error) ||
+        (section->topology && !inventory_check(section->topology, error)))
+        return false;
+    if (section->threads_per_core > MAX_THREADS_PER_CORE || section->memory_mib > MAX_MEMORY_MIB)
+        return fail(error, "no machine has that many threads to a core, or that much memory");
+    for (size_t i = 0; i < section->n_features; i++)
+        if (!check_name(section->features[i], "feature", error))
+            return false;
+    for (size_t i = 0; i < names.count; i++) {
+        NamedNode *node;
+        HASH_FIND_STR(site->nodes, names.items[i], node);
+        if (!check_name(names.items[i], "node", error))
+            return false;
+        if (!node && HASH_COUNT(site->nodes) == MAX_HOSTS)
+            return fail(error, "a cluster can have at most %d nodes", MAX_HOSTS);
+        if (!node) {
+            node = arena_allocate(&site->arena, sizeof *node);
+            node->name = copy_text(&site->arena, names.items[i]);
+            node->settings = NEW(&site->arena, node_settings);
+            HASH_ADD_KEYPTR(hh, site->nodes, node->name, strlen(node->name), node);
+        }
+        if (!add_up(&site->arena, node->settings, section, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_queue(const Site *site, const QueueSettings *queue, Error *error)
+{
+    if (site->queue_count == BITSET_SIZE)
+        return fail(error, "a cluster can have at most %u queues", BITSET_SIZE);
+    if (site_queue(site, queue->name))
+        return fail(error, "there are two queues called %s", queue->name);
+    if (queue->is_default && site->default_queue)
+        return fail(error, "queues %s and %s cannot both be the default", site->default_queue->settings->name,
+                    queue->name);
+    if (queue->max_time_s && queue->default_time_s > queue->max_time_s)
+        return fail(error, "the default_time of queue %s is over its max_time", queue->name);
+    return check_name(queue->name, "queue", error);
+}
+
+static bool add_queue(Site *site, const QueueSettings *settings, Error *error)
+{
+    if (!check_queue(site, settings, error))
+        return fail_at_line(error, site, settings->line);
+    Queue *queue = &site->queues[site->queue_count];
+    *queue = (Queue){.settings = settings, .index = site->queue_count++};
+    if (settings->is_default)
+        site->default_queue = queue;
+    return hostlist_set(&site->arena, settings->nodes, &queue->nodes, error) ||
+           fail_at_line(error, site, settings->nodes_line);
+}
+
+static bool resolve(Site *site, Error *error)
+{
+    const Config *config = site->config;
+    site->name = or_else(config->name, DEFAULT_NAME);
+    site->kill_wait_s = config->kill_wait_s ?: DEFAULT_KILL_WAIT_S;
+    site->node_timeout_s = config->node_timeout_s ?: DEFAULT_NODE_TIMEOUT_S;
+    if (!check_name(site->name, "cluster", error) ||
+        !hostlist_set(&site->arena, config->operator_hosts, &site->operator_hosts, error))
+        return fail_within(error, "%s", config->source);
+
+    for (size_t i = 0; i < config->n_nodes; i++) {
+        const NodeSettings *section = config->nodes[i];
+        for (size_t g = 0; g < section->n_gpus; g++)
+            if (!check_gpus(section->gpus[g], error))
+                return fail_at_line(error, site, section->gpus[g]->line);
+        if (!add_nodes(site, section, error))
+            return fail_at_line(error, site, section->line);
+    }
+
+    site->queues = arena_allocate(&site->arena, (config->n_queues + 1) * sizeof(Queue));
+    for (size_t i = 0; i < config->n_queues; i++)
+        if (!add_queue(site, config->queues[i], error))
+            return false;
+    if (!site->queue_count) {
+        QueueSettings *only = NEW(&site->arena, queue_settings);
+        only->name = DEFAULT_QUEUE;
+        site->queues[site->queue_count++].settings = only;
+    }
+    site->default_queue = site->default_queue ?: &site->queues[0];
+    return true;
+}
+
+Site *site_new(const Config *config, Error *error)
+{
+    Site *site = allocate(sizeof *site);
+    site->config = message_copy(&site->arena, &config->base);
+    if (resolve(site, error))
+        return site;
+    site_free(site);
+    return NULL;
+}
+
+void site_free(Site *site)
+{
+    if (!site)
+        return;
+    HASH_CLEAR(hh, site->nodes);
+    arena_clear(&site->arena);
+    free(site);
+}
+
+const NodeSettings *site_node(const Site *site, const char *name)
+{
+    NamedNode *node;
+    HASH_FIND_STR(site->nodes, name, node);
+    return node ? node->settings : NULL;
+}
+
+const Queue *site_queue(const Site *site, const char *name)
+{
+    for (size_t i = 0; i < site->queue_count; i++)
+        if (equal(site->queues[i].settings->name, name))
+            return &site->queues[i];
+    return NULL;
+}
+
+bool queue_has_node(const Queue *queue, const char *name)
+{
+    return !queue->nodes.count || hostlist_has(queue->nodes, name);
+}

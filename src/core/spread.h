@@ -1,0 +1,29 @@
+/* Choosing among the nodes that could take part of a job, and dividing the job among them. */
+#pragma once
+
+#include "core/cluster.h"
+#include "core/fit.h"
+
+typedef struct {
+    Node *node;
+    Capacity room;
+    uint32_t free_items, free_cpus;
+    Load most;   /* of each, with the least of the other */
+    Load useful; /* `most`, capped at what the node would be given */
+    Load load;
+    bool pinned;  /* the job must have this node */
+    bool counted; /* towards a count in the constraint */
+} Candidate;
+
+typedef struct {
+    Candidate *items;
+    size_t count;
+} Candidates;
+
+/* `least` must fit. */
+Candidate candidate_new(const Demand *demand, Node *node, const Capacity *room, Load least);
+
+/* Moves the chosen nodes to the front, with their loads. Returns how many, or 0 if it cannot be done. */
+size_t spread(const Demand *demand, Candidates candidates);
+
+char *spread_explain(Arena *arena, const Demand *demand, Candidates candidates, bool now);
