@@ -1,0 +1,97 @@
+#include "controller/calls.h"
+
+#include "base/hostlist.h"
+
+static bool serve_ping(Visit *visit, Error *error)
+{
+    visit->reply->cluster = (char *)visit->controller->workload.cluster.site->name;
+    return true;
+}
+
+static const struct {
+    Call__BodyCase kind;
+    enum {
+        ANY_USER,
+        OPERATOR
+    } allowed;
+    CallHandler *serve;
+} handlers[] = {
+    {CALL__BODY_PING, ANY_USER, serve_ping},
+    {CALL__BODY_SUBMIT, ANY_USER, serve_submit},
+    {CALL__BODY_LIST_JOBS, ANY_USER, serve_list_jobs},
+    {CALL__BODY_CANCEL, ANY_USER, serve_cancel}, /* job by job, as visit_may_manage says */
+    {CALL__BODY_WAIT, ANY_USER, serve_wait},
+    {CALL__BODY_LIST_NODES, ANY_USER, serve_list_nodes},
+    {CALL__BODY_SHOW_CONFIG, ANY_USER, serve_show_config},
+    {CALL__BODY_APPLY_CONFIG, OPERATOR, serve_apply_config},
+};
+
+static bool is_operator(const Visit *visit)
+{
+    const Credentials *host = &visit->peer->credentials;
+    const Site *site = visit->controller->workload.cluster.site;
+    return (visit->caller->uid == 0 || visit->caller->uid == visit->controller->owner) &&
+           (host->at_home || hostlist_has(site->operator_hosts, host->node));
+}
+
+bool visit_may_manage(const Visit *visit, const Job *job)
+{
+    bool is_root_where_it_runs = false;
+    for (size_t i = 0; visit->caller->uid == 0 && i < job->n_shares; i++)
+        is_root_where_it_runs |= equal(job->shares[i]->node, visit->peer->credentials.node);
+    return job->owner->uid == visit->caller->uid || is_root_where_it_runs || is_operator(visit);
+}
+
+void visit_recall(Visit *visit, const uint64_t *ids, size_t id_count, const char *token)
+{
+    Turn *turn = &visit->controller->turn;
+    Recall recall = {
+        .peer = visit->peer->id,
+        .call = message_copy(&turn->arena, &visit->call->base),
+        .ids = arena_copy(&turn->arena, ids, id_count * sizeof *ids),
+        .id_count = id_count,
+        .token = token ? copy_text(&turn->arena, token) : NULL,
+    };
+    APPEND(&turn->arena, turn->recalls, turn->recall_count, recall);
+    visit->answer_later = true;
+}
+
+static bool serve(Visit *visit, Error *error)
+{
+    const Credentials *host = &visit->peer->credentials;
+    if (!visit->caller || (host->uid && host->uid != visit->caller->uid))
+        return refuse(error, REFUSAL__DENIED,
+                      "the agent on %s runs without root, so it serves only user id %u", host->node,
+                      host->uid);
+    for (size_t i = 0; i < LENGTH(handlers); i++) {
+        if (handlers[i].kind != visit->call->body_case)
+            continue;
+        if (handlers[i].allowed == OPERATOR && !is_operator(visit))
+            return refuse(error, REFUSAL__DENIED,
+                          "only root or the cluster's owner may do that, on the controller's machine or one "
+                          "in operator_hosts");
+        return handlers[i].serve(visit, error);
+    }
+    return fail(error, "the controller does not know that request; it is older than this command");
+}
+
+void call_handle(Controller *controller, Peer *peer, const Call *call, const Rows *recalled)
+{
+    SCRATCH(scratch);
+    Reply reply = REPLY__INIT;
+    Visit visit = {.controller = controller,
+                   .peer = peer,
+                   .call = call,
+                   .caller = call->caller,
+                   .recalled = recalled,
+                   .arena = &scratch,
+                   .reply = &reply};
+    Error error;
+    if (!serve(&visit, &error)) {
+        reply__init(&reply);
+        reply.refusal = error.kind;
+        reply.message = error.message;
+    }
+    if (!visit.answer_later)
+        send_reply(controller, peer, call->id, &reply);
+}

@@ -1,0 +1,28 @@
+/* Users' requests: who may make each, and the function that serves it. */
+#pragma once
+
+#include "controller/state.h"
+
+typedef struct {
+    Controller *controller;
+    Peer *peer;
+    const Call *call;
+    const Identity *caller;
+    const Rows *recalled; /* NULL until the store has been asked */
+    Arena *arena;         /* lasts until the reply is sent */
+    Reply *reply;
+    bool answer_later;
+} Visit;
+
+void call_handle(Controller *controller, Peer *peer, const Call *call, const Rows *recalled);
+
+/* A handler fills in the reply or fails; a failure has changed nothing. */
+typedef bool CallHandler(Visit *visit, Error *error);
+CallHandler serve_submit, serve_cancel, serve_list_jobs, serve_wait, serve_list_nodes, serve_show_config,
+    serve_apply_config;
+
+/* Whether the caller may cancel or signal the job. */
+bool visit_may_manage(const Visit *visit, const Job *job);
+
+/* Has the call made again, with whichever of those jobs the store holds in `recalled`. */
+void visit_recall(Visit *visit, const uint64_t *ids, size_t id_count, const char *token);

@@ -1,0 +1,61 @@
+/* Shows the configuration, and replaces it as a whole or not at all. */
+#include "base/hostlist.h"
+#include "controller/calls.h"
+
+bool serve_show_config(Visit *visit, Error *error)
+{
+    Arena *arena = visit->arena;
+    const Cluster *cluster = &visit->controller->workload.cluster;
+    Config *config = visit->reply->config = message_copy(arena, &cluster->site->config->base);
+    config->name = (char *)cluster->site->name;
+    if (!config->n_queues)
+        ADD(arena, config, queues, (QueueSettings *)cluster->site->default_queue->settings);
+
+    /* Named in a section of their own, nodes that merely joined survive a round trip while away. */
+    Strings unnamed = {0};
+    for (size_t i = 0; i < cluster->node_count; i++)
+        if (!site_node(cluster->site, cluster->nodes[i]->name) && !node_is_login(cluster->nodes[i]))
+            strings_add(arena, &unnamed, cluster->nodes[i]->name);
+    if (unnamed.count) {
+        NodeSettings *section = NEW(arena, node_settings);
+        section->names = hostlist_format(arena, unnamed);
+        ADD(arena, config, nodes, section);
+    }
+    return true;
+}
+
+static bool check_queues_in_use(const Workload *workload, const Site *site, Error *error)
+{
+    for (const LiveJob *job = workload->by_id; job; job = job->hh.next) {
+        const Job *record = job->record;
+        if (record->state != JOB_STATE__ENDED && !site_queue(site, record->request->queue))
+            return fail(error,
+                        "%s: it has no queue %s, which job %" PRIu64
+                        " is in; keep the queue until its jobs have ended",
+                        site->config->source, record->request->queue, record->id);
+    }
+    return true;
+}
+
+bool serve_apply_config(Visit *visit, Error *error)
+{
+    Controller *controller = visit->controller;
+    Workload *workload = &controller->workload;
+    Site *site = site_new(visit->call->apply_config, error);
+    if (!site || !cluster_check_site(&workload->cluster, site, error) ||
+        !check_queues_in_use(workload, site, error)) {
+        site_free(site);
+        return false;
+    }
+    Arena *arena = &controller->turn.arena;
+    Rows *rows = rows_to_commit(controller);
+    rows->config = message_copy(arena, &site->config->base);
+    Strings dropped = {0};
+    cluster_set_site(&workload->cluster, site, arena, &dropped);
+    for (size_t i = 0; i < dropped.count; i++)
+        ADD(arena, rows, dropped_nodes, dropped.items[i]);
+    lines_retry(&workload->lines);
+    controller->next_silence_check = controller->now;
+    note(controller, "%s applied a configuration", visit->caller->user);
+    return true;
+}

@@ -1,0 +1,197 @@
+#include "controller/controller.h"
+
+#include <stdlib.h>
+
+#include "controller/calls.h"
+#include "controller/nodes.h"
+#include "controller/runs.h"
+#include "controller/waiters.h"
+#include "core/scheduler.h"
+
+/* How long, and how many, finished jobs stay in memory and in listings. */
+#define KEEP_FINISHED SECONDS(300)
+#define MAX_FINISHED 10000
+
+static const Turn empty_turn = {.rows = ROWS__INIT, .wake_at = NEVER};
+
+Controller *controller_new(const Tenure *tenure, uint32_t owner, Millis now)
+{
+    Controller *controller = allocate(sizeof *controller);
+    *controller = (Controller){.epoch = tenure->epoch,
+                               .last_job = tenure->last_job,
+                               .owner = owner,
+                               .started = now,
+                               .turn = empty_turn};
+    workload_init(&controller->workload, tenure->incarnation);
+    return controller;
+}
+
+static void peer_free(Controller *controller, Peer *peer)
+{
+    waiters_drop(controller, peer, ALL_CALLS);
+    HASH_DELETE(hh, controller->peers, peer);
+    arena_clear(&peer->arena);
+    free(peer);
+}
+
+void controller_free(Controller *controller)
+{
+    if (!controller)
+        return;
+    while (controller->peers)
+        peer_free(controller, controller->peers);
+    workload_destroy(&controller->workload);
+    blobs_destroy(&controller->blobs);
+    arena_clear(&controller->turn.arena);
+    free(controller);
+}
+
+const Workload *controller_workload(const Controller *controller)
+{
+    return &controller->workload;
+}
+
+bool controller_restore(Controller *controller, const Rows *rows, Error *error)
+{
+    Cluster *cluster = &controller->workload.cluster;
+    if (rows->config) {
+        SCRATCH(scratch);
+        Site *site = site_new(rows->config, error);
+        if (!site)
+            return false;
+        cluster_set_site(cluster, site, &scratch, &(Strings){0});
+    }
+    for (size_t i = 0; i < rows->n_nodes; i++)
+        cluster_adopt_record(cluster, cluster_ensure_node(cluster, rows->nodes[i]->name), rows->nodes[i]);
+    for (size_t i = 0; i < rows->n_blobs; i++)
+        blobs_restore(&controller->blobs, rows->blobs[i]);
+    for (size_t i = 0; i < rows->n_jobs; i++) {
+        const Job *job = rows->jobs[i];
+        if (!blobs_hold(&controller->blobs, job->script_blob) ||
+            !blobs_hold(&controller->blobs, job->environment_blob))
+            return fail(error, "the script or environment of job %" PRIu64 " is missing", job->id);
+        if (!workload_add(&controller->workload, job, error))
+            return false;
+    }
+    return true;
+}
+
+Peer *find_peer(const Controller *controller, PeerId id)
+{
+    Peer *peer;
+    HASH_FIND(hh, controller->peers, &id, sizeof id, peer);
+    return peer;
+}
+
+Outgoing *send_order(Controller *controller, const Peer *peer, const Order *order)
+{
+    Turn *turn = &controller->turn;
+    APPEND(&turn->arena, turn->outgoing, turn->outgoing_count,
+           (Outgoing){.peer = peer->id, .order = message_pack(&turn->arena, &order->base)});
+    return &turn->outgoing[turn->outgoing_count - 1];
+}
+
+void send_reply(Controller *controller, const Peer *peer, uint64_t call, const Reply *reply)
+{
+    SCRATCH(scratch);
+    Answer answer = ANSWER__INIT;
+    answer.call = call;
+    answer.reply = message_pack(&scratch, &reply->base);
+    send_order(controller, peer, ORDER(ANSWER, .answer = &answer))->call = call;
+}
+
+Rows *rows_to_commit(Controller *controller)
+{
+    controller->turn.has_rows = true;
+    return &controller->turn.rows;
+}
+
+void controller_connected(Controller *controller, PeerId id, const Credentials *credentials)
+{
+    Peer *peer = allocate(sizeof *peer);
+    *peer = (Peer){.id = id, .credentials = *credentials};
+    HASH_ADD(hh, controller->peers, id, sizeof id, peer);
+}
+
+void controller_received(Controller *controller, PeerId id, const Report *report, Millis now)
+{
+    controller->now = now;
+    Peer *peer = find_peer(controller, id);
+    if (!peer || peer->rejected)
+        return;
+    if (!peer->node) {
+        if (report->body_case == REPORT__BODY_HELLO)
+            node_greeted(controller, peer, report->hello);
+    } else if (report->body_case == REPORT__BODY_CALL) {
+        call_handle(controller, peer, report->call, NULL);
+    } else if (report->body_case == REPORT__BODY_ENDED) {
+        run_ended(controller, peer, report->ended);
+    } else if (report->body_case == REPORT__BODY_HANGUP) {
+        waiters_drop(controller, peer, report->hangup->call);
+    }
+}
+
+void controller_recalled(Controller *controller, const Recall *recall, const Rows *found, Millis now)
+{
+    controller->now = now;
+    Peer *peer = find_peer(controller, recall->peer);
+    if (peer)
+        call_handle(controller, peer, recall->call, found);
+}
+
+void controller_disconnected(Controller *controller, PeerId id, Millis now)
+{
+    controller->now = now;
+    Peer *peer = find_peer(controller, id);
+    if (!peer)
+        return;
+    if (peer->node)
+        node_left(controller, peer->node);
+    peer_free(controller, peer);
+}
+
+/* Returns when the next one is due. */
+static Millis retire_finished(Controller *controller)
+{
+    Workload *workload = &controller->workload;
+    Arena *arena = &controller->turn.arena;
+    for (LiveJob *job; (job = workload->finished);) {
+        Millis due = job->record->ending->time + KEEP_FINISHED;
+        if (job->is_changed || (due > controller->now && workload->finished_count <= MAX_FINISHED))
+            return due + SECONDS(10); /* late, so that one commit retires many */
+        Rows *rows = rows_to_commit(controller);
+        ADD(arena, rows, retired_jobs, job->record->id);
+        const uint64_t blobs[] = {job->record->script_blob, job->record->environment_blob};
+        for (size_t i = 0; i < LENGTH(blobs); i++)
+            if (blobs_release(&controller->blobs, blobs[i]))
+                ADD(arena, rows, dropped_blobs, blobs[i]);
+        job_retire(workload, job);
+    }
+    return NEVER;
+}
+
+static void act_on_changes(Controller *controller)
+{
+    for (LiveJob *job; (job = workload_take_changed(&controller->workload));) {
+        Rows *rows = rows_to_commit(controller);
+        ADD(&controller->turn.arena, rows, jobs, job->record);
+        for (size_t i = 0; i < job->record->n_shares; i++)
+            run_instruct(controller, &job->holdings[i]);
+        if (job->record->state == JOB_STATE__ENDED)
+            waiters_answer(controller, job->record);
+    }
+}
+
+Turn controller_end_turn(Controller *controller, Millis now)
+{
+    controller->now = now;
+    nodes_check_silence(controller);
+    Millis next_retirement = retire_finished(controller);
+    bool more_to_try = schedule(&controller->workload, now);
+    act_on_changes(controller);
+
+    Turn turn = controller->turn;
+    turn.wake_at = more_to_try ? now : MIN(next_retirement, controller->next_silence_check);
+    controller->turn = empty_turn;
+    return turn;
+}

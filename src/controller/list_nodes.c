@@ -1,0 +1,59 @@
+/* Lists the queues, and the nodes a page at a time. */
+#include "controller/calls.h"
+
+#define PAGE_NODES 500
+
+static const char *reason_for(const Node *node)
+{
+    if (!node->record->machine)
+        return "Has not joined";
+    if (!node->peer)
+        return "Not responding";
+    return node->strays ? "Ending jobs that were given up" : "";
+}
+
+static NodeView *view_of(Visit *visit, const Node *node)
+{
+    Arena *arena = visit->arena;
+    const Hardware *hardware = &node->hardware;
+    const Site *site = visit->controller->workload.cluster.site;
+    NodeView *view = NEW(arena, node_view);
+    view->name = (char *)node->name;
+    view->up = node_takes_jobs(node);
+    view->reason = (char *)reason_for(node);
+    view->since = node->since ?: visit->controller->started;
+    view->machine = node->record->machine ? arena_copy(arena, node->record->machine, sizeof(Machine))
+                                          : NEW(arena, machine);
+    view->machine->inventory = hardware->inventory;
+    view->features = hardware->features.items;
+    view->n_features = hardware->features.count;
+    BITSET_FOREACH (index, &node->queues)
+        ADD(arena, view, queues, site->queues[index].settings->name);
+
+    Capacity used = capacity_minus(&hardware->total, &node->free);
+    view->used_cpus = hardware_cpus(hardware, &used.cores);
+    view->used_memory_mib = used.memory_mib;
+    BITSET_FOREACH (index, &used.items)
+        ADD(arena, view, used_items, index);
+    for (const Holding *holding = node->holdings; holding; holding = holding->next)
+        view->ending_jobs |= holding->job->record->state != JOB_STATE__RUNNING;
+    return view;
+}
+
+bool serve_list_nodes(Visit *visit, Error *error)
+{
+    const Cluster *cluster = &visit->controller->workload.cluster;
+    Reply *reply = visit->reply;
+    for (size_t i = 0; i < cluster->site->queue_count; i++) {
+        const Queue *queue = &cluster->site->queues[i];
+        QueueSettings *settings = arena_copy(visit->arena, queue->settings, sizeof *settings);
+        settings->is_default = queue == cluster->site->default_queue;
+        ADD(visit->arena, reply, queues, settings);
+    }
+    size_t next = visit->call->cursor;
+    for (; next < cluster->node_count && reply->n_nodes < PAGE_NODES; next++)
+        if (!node_is_login(cluster->nodes[next]))
+            ADD(visit->arena, reply, nodes, view_of(visit, cluster->nodes[next]));
+    reply->cursor = next < cluster->node_count ? next : 0;
+    return true;
+}

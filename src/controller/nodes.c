@@ -1,0 +1,170 @@
+#include "controller/nodes.h"
+
+#include <utlist.h>
+
+#include "controller/runs.h"
+
+static bool check_hello(Controller *controller, const Peer *peer, const Hello *hello, Error *error)
+{
+    const Cluster *cluster = &controller->workload.cluster;
+    if (hello->protocol != PROTOCOL_VERSION)
+        return fail(error, "the agent speaks protocol %u and the controller %d; upgrade the older",
+                    hello->protocol, PROTOCOL_VERSION);
+    if (!hello->machine)
+        return fail(error, "the agent did not describe its machine");
+    for (size_t i = 0; i < hello->n_runs; i++)
+        if (!hello->runs[i]->run)
+            return fail(error, "the agent listed a run without its id");
+    const Node *node = cluster_node(cluster, peer->credentials.node);
+    if (!node && cluster->node_count == MAX_HOSTS)
+        return fail(error, "a cluster can have at most %d nodes", MAX_HOSTS);
+    if (node && node->peer) {
+        /* If that link is only a leftover, this breaks it, and the agent's next try succeeds. */
+        Nothing nothing = NOTHING__INIT;
+        send_order(controller, find_peer(controller, node->peer), ORDER(PROBE, .probe = &nothing));
+        return refuse(error, REFUSAL__TRY_AGAIN,
+                      "another agent called %s is connected; choose a name with --name", node->name);
+    }
+    return !hello->machine->inventory || inventory_check(hello->machine->inventory, error);
+}
+
+static void reject(Controller *controller, Peer *peer, Error *error)
+{
+    Rejection rejection = REJECTION__INIT;
+    rejection.message = error->message;
+    rejection.temporary = error->kind == REFUSAL__TRY_AGAIN;
+    send_order(controller, peer, ORDER(REJECTION, .rejection = &rejection))->then_close = true;
+    peer->rejected = true;
+    note(controller, "turned away %s: %s", peer->credentials.node, error->message);
+}
+
+static const Ending *reported_ending(const Hello *hello, const RunId *run)
+{
+    for (size_t i = 0; i < hello->n_runs; i++)
+        if (same_run(hello->runs[i]->run, run))
+            return hello->runs[i]->ending;
+    return NULL;
+}
+
+/* A reboot proves that the runs are dead. A lost spool proves nothing, so those jobs do not run again. */
+static void conclude_earlier_life(Controller *controller, Node *node, const Hello *hello)
+{
+    const Machine *before = node->record->machine;
+    bool rebooted = before && !equal(before->boot_id, hello->machine->boot_id);
+    if (!before || (!rebooted && equal(before->spool_id, hello->machine->spool_id)))
+        return;
+    Ending ending = ENDING__INIT;
+    ending.outcome = OUTCOME__NODE_FAILED;
+    ending.detail = format(&controller->turn.arena, "%s %s", node->name,
+                           rebooted ? "restarted" : "lost its record of the job");
+    Holding *holding, *next;
+    DL_FOREACH_SAFE (node->holdings, holding, next) {
+        const Ending *own = reported_ending(hello, holding->job->record->run);
+        if (own && own->outcome != OUTCOME__SHEPHERD_LOST)
+            continue;
+        if (!rebooted)
+            job_stop(&controller->workload, holding->job, ending.outcome, ending.detail, controller->now);
+        run_conclude(controller, holding, &ending);
+    }
+}
+
+static void adopt_machine(Controller *controller, const Peer *peer, const Hello *hello)
+{
+    Node *node = peer->node;
+    NodeRecord record = NODE_RECORD__INIT;
+    record.name = node->name;
+    record.machine = hello->machine;
+    record.agent_uid = peer->credentials.uid;
+    if (message_equal(&record.base, &node->record->base))
+        return;
+    cluster_adopt_record(&controller->workload.cluster, node, &record);
+    Rows *rows = rows_to_commit(controller);
+    ADD(&controller->turn.arena, rows, nodes, message_copy(&controller->turn.arena, &record.base));
+}
+
+static void square_runs(Controller *controller, Peer *peer, const Hello *hello)
+{
+    Holding *holding;
+    DL_FOREACH (peer->node->holdings, holding)
+        holding->told = TOLD_NOTHING;
+    for (size_t i = 0; i < hello->n_runs; i++) {
+        const RunReport *report = hello->runs[i];
+        if (report->ending)
+            run_ended(controller, peer, report);
+        else if ((holding = find_holding(peer->node, report->run)))
+            holding->told = TOLD_TO_RUN;
+        else
+            run_stop_stray(controller, peer, report->run);
+    }
+    DL_FOREACH (peer->node->holdings, holding)
+        run_instruct(controller, holding);
+}
+
+void node_greeted(Controller *controller, Peer *peer, const Hello *hello)
+{
+    Error error;
+    if (!check_hello(controller, peer, hello, &error)) {
+        reject(controller, peer, &error);
+        return;
+    }
+    Node *node = peer->node = cluster_ensure_node(&controller->workload.cluster, peer->credentials.node);
+    node->peer = peer->id;
+    node->since = controller->now;
+    note(controller, "%s is connected", node->name);
+
+    Welcome welcome = WELCOME__INIT;
+    welcome.epoch = controller->epoch;
+    welcome.incarnation = controller->workload.incarnation;
+    send_order(controller, peer, ORDER(WELCOME, .welcome = &welcome));
+
+    conclude_earlier_life(controller, node, hello);
+    adopt_machine(controller, peer, hello);
+    square_runs(controller, peer, hello);
+    lines_retry(&controller->workload.lines);
+}
+
+static Millis give_up_time(const Controller *controller, const Node *node)
+{
+    return MAX(node->since, controller->started) + SECONDS(controller->workload.cluster.site->node_timeout_s);
+}
+
+void node_left(Controller *controller, Node *node)
+{
+    node->peer = 0;
+    node->strays = 0;
+    node->since = controller->now;
+    controller->next_silence_check = MIN(controller->next_silence_check, give_up_time(controller, node));
+    lines_retry(&controller->workload.lines);
+    note(controller, "%s is no longer connected", node->name);
+}
+
+static void give_up_on(Controller *controller, const Node *node)
+{
+    const char *detail = format(&controller->turn.arena, "%s stopped answering", node->name);
+    Holding *holding;
+    DL_FOREACH (node->holdings, holding) {
+        if (holding->share->state != SHARE_STATE__HELD)
+            continue;
+        note(controller, "job %" PRIu64 ": %s", holding->job->record->id, detail);
+        job_stop(&controller->workload, holding->job, OUTCOME__NODE_FAILED, detail, controller->now);
+        job_abandon(&controller->workload, holding);
+    }
+}
+
+void nodes_check_silence(Controller *controller)
+{
+    if (controller->now < controller->next_silence_check)
+        return;
+    controller->next_silence_check = NEVER;
+    const Cluster *cluster = &controller->workload.cluster;
+    for (size_t i = 0; i < cluster->node_count; i++) {
+        const Node *node = cluster->nodes[i];
+        if (node->peer || !node->holdings)
+            continue;
+        if (controller->now >= give_up_time(controller, node))
+            give_up_on(controller, node);
+        else
+            controller->next_silence_check =
+                MIN(controller->next_silence_check, give_up_time(controller, node));
+    }
+}

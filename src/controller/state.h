@@ -1,0 +1,46 @@
+/* What the parts of the controller's state machine share. */
+#pragma once
+
+#include "controller/blobs.h"
+#include "controller/controller.h"
+
+typedef struct Waiter Waiter;
+typedef struct WaitList WaitList;
+
+typedef struct {
+    PeerId id;
+    Credentials credentials;
+    Node *node; /* NULL until it has been welcomed */
+    bool rejected;
+    Arena arena;
+    RunId **strays; /* as many as the node's count says */
+    Waiter *waiters;
+    UT_hash_handle hh;
+} Peer;
+
+struct Controller {
+    Workload workload;
+    Blobs blobs;
+    Peer *peers;
+    WaitList *waits;
+    uint64_t epoch;
+    uint64_t last_job;
+    uint32_t owner;
+    Millis started;
+    Millis now;
+    Millis next_silence_check;
+    Turn turn;
+};
+
+Peer *find_peer(const Controller *controller, PeerId id);
+
+/* Both take effect after this turn's commit. */
+Outgoing *send_order(Controller *controller, const Peer *peer, const Order *order);
+void send_reply(Controller *controller, const Peer *peer, uint64_t call, const Reply *reply);
+
+/* The rows of this turn's commit, to be added to. */
+Rows *rows_to_commit(Controller *controller);
+
+#define note(controller, ...)                                                                                \
+    strings_add(&(controller)->turn.arena, &(controller)->turn.notes,                                        \
+                format(&(controller)->turn.arena, __VA_ARGS__))
