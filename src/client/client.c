@@ -1,0 +1,110 @@
+#include "client/client.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/layout.h"
+#include "base/socket.h"
+#include "base/system.h"
+
+#define USUAL_PATIENCE SECONDS(60)
+#define SILENT_WAIT SECONDS(3)
+#define FIRST_PAUSE 5
+#define LONGEST_PAUSE 500
+
+Route route_to(Arena *arena, const char *directory)
+{
+    return (Route){.socket = format(arena, SOCKET_PATH, directory ?: cluster_directory(arena)),
+                   .patience = USUAL_PATIENCE};
+}
+
+static Reply *call_once(Arena *arena, const char *path, Call *call, Error *error)
+{
+    DESCRIPTOR(socket) = unix_connect(path, 0);
+    if (socket < 0) {
+        const char *directory = path_parent(arena, path_parent(arena, path));
+        if (errno == ENOENT)
+            error_set(error, REFUSAL__NO_CLUSTER,
+                      "no cluster is up in %s; start one with `roster up`, or set " DIRECTORY_VARIABLE,
+                      directory);
+        else if (errno == EACCES)
+            error_set(error, REFUSAL__DENIED, "the cluster in %s is another user's", directory);
+        else
+            error_set(error, REFUSAL__TRY_AGAIN,
+                      "the agent in %s does not answer (%m); `roster up` starts it", directory);
+        return NULL;
+    }
+    Reply *reply = frame_send(socket, &call->base, error)
+                       ? frame_receive(arena, socket, &reply__descriptor, error)
+                       : NULL;
+    if (!reply)
+        error_set(error, REFUSAL__TRY_AGAIN, "the agent did not answer: %s", error->message);
+    else if (reply->refusal)
+        error_set(error, reply->refusal, "%s", reply->message);
+    else
+        return reply;
+    call->repeated = true;
+    return NULL;
+}
+
+static Reply *call_patiently(Arena *arena, Route route, Call *call, Error *error)
+{
+    Millis first_failure = 0;
+    for (Millis pause = FIRST_PAUSE;; pause = MIN(2 * pause, LONGEST_PAUSE)) {
+        Reply *reply = call_once(arena, route.socket, call, error);
+        if (reply || (error->kind != REFUSAL__TRY_AGAIN &&
+                      (error->kind != REFUSAL__NO_CLUSTER || route.patience != NEVER)))
+            return reply;
+        first_failure = first_failure ?: steady_clock();
+        Millis waited = steady_clock() - first_failure;
+        if (waited >= route.patience)
+            return NULL;
+        if (waited >= SILENT_WAIT && !route.quiet) {
+            fprintf(stderr, "%s: %s; still trying\n", program_invocation_short_name, error->message);
+            route.quiet = true;
+        }
+        pause_for(pause);
+    }
+}
+
+Reply *call_via(Arena *arena, Route route, Call *call, Error *error)
+{
+    if (call__get_packed_size(call) > MAX_CALL_BYTES)
+        return fail_null(error, "the request is over the limit of %lu MiB", MAX_CALL_BYTES / MIB);
+    Reply *first = call_patiently(arena, route, call, error);
+    if (!first || !first->cursor)
+        return first;
+    Reply *whole = NEW(arena, reply);
+    whole->queues = first->queues;
+    whole->n_queues = first->n_queues;
+    for (const Reply *page = first; page; page = call_patiently(arena, route, call, error)) {
+        for (size_t i = 0; i < page->n_jobs; i++)
+            ADD(arena, whole, jobs, page->jobs[i]);
+        for (size_t i = 0; i < page->n_nodes; i++)
+            ADD(arena, whole, nodes, page->nodes[i]);
+        call->cursor = page->cursor;
+        if (!call->cursor)
+            return whole;
+    }
+    return NULL;
+}
+
+Reply *call_cluster(Arena *arena, Call *call, Error *error)
+{
+    return call_via(arena, route_to(arena, NULL), call, error);
+}
+
+Job *await_job(Arena *arena, uint64_t id, Error *error)
+{
+    JobWait wait = JOB_WAIT__INIT;
+    wait.id = id;
+    Route route = route_to(arena, NULL);
+    route.patience = NEVER;
+    route.quiet = true;
+    const Reply *reply = call_via(arena, route, CALL(WAIT, .wait = &wait), error);
+    if (!reply)
+        return NULL;
+    return reply->n_jobs ? reply->jobs[0]->job : fail_null(error, "the controller's reply has no job");
+}

@@ -1,0 +1,53 @@
+/* Listings whose columns the user chooses. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+typedef struct {
+    char letter; /* or 0 */
+    const char *name, *title;
+    const char *(*value)(Arena *arena, const void *row);
+    enum {
+        MAY_CUT,
+        NEVER_CUT, /* a part of it would read as another value */
+        TOTAL,     /* never cut, and it sums up the members of a row */
+    } kind;
+} Column;
+
+typedef struct {
+    const Column *items;
+    size_t count;
+} ColumnTable;
+
+#define COLUMN_TABLE(array) ((ColumnTable){array, LENGTH(array)})
+
+typedef struct {
+    const Column *column; /* NULL for plain text */
+    const char *text;
+    size_t width; /* in characters; 0 for as many as it takes */
+    bool to_the_right, as_widest;
+} Cell;
+
+typedef struct {
+    Cell *cells;
+    size_t count;
+} Layout;
+
+/* "%.18i %9P %#N": a dot aligns to the right, and # is as wide as the widest value. */
+MUST_CHECK bool layout_from_letters(Arena *arena, ColumnTable table, const char *pattern, Layout *layout,
+                                    Error *error);
+
+/* "jobid:.10,name:8|,state": each is 20 wide unless it says otherwise. */
+MUST_CHECK bool layout_from_names(Arena *arena, ColumnTable table, const char *list, Layout *layout,
+                                  Error *error);
+
+typedef struct {
+    void **items;
+    size_t count;
+} Listing;
+
+/* "P,-i": by those columns, with a minus for descending. Equal rows keep their order. */
+MUST_CHECK bool listing_sort(Listing rows, ColumnTable table, const char *keys, Error *error);
+
+void listing_print(Listing rows, Layout layout, bool with_titles);

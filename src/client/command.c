@@ -1,0 +1,36 @@
+#include "client/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/typed.h"
+
+void say(const char *pattern, ...)
+{
+    SCRATCH(scratch);
+    Text text = text_new(&scratch);
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_format_list(&text, pattern, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, printable(&scratch, text.data));
+}
+
+void say_warnings(Strings warnings)
+{
+    for (size_t i = 0; i < warnings.count; i++)
+        say("warning: %s", warnings.items[i]);
+}
+
+int command_main(Command *command, int count, char **words)
+{
+    SCRATCH(arena);
+    Error error = {0};
+    int status = command(&arena, (Strings){words + 1, (size_t)MAX(count, 1) - 1}, &error);
+    if (status && *error.message)
+        say("error: %s", error.message);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    say("error: cannot write the output: %m");
+    return status ?: 1;
+}

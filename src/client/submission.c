@@ -1,0 +1,90 @@
+#include "client/submission.h"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/system.h"
+#include "base/typed.h"
+#include "client/client.h"
+
+bool read_script(Arena *arena, const char *path, Bytes *script, Error *error)
+{
+    if (path ? !read_file(arena, path, MAX_SCRIPT_BYTES, script, error)
+             : !read_all(arena, STDIN_FILENO, MAX_SCRIPT_BYTES, script, error))
+        return !path && fail_within(error, "%s", "cannot read the script from standard input");
+    return tidy_text_file(script, error) || fail_within(error, "%s", path ?: "the script");
+}
+
+/* Limits on a login machine's CPU time and memory are not meant for jobs, so they stay behind. */
+static void describe_limits(Arena *arena, Program *program)
+{
+    static const int carried[] = {RLIMIT_CORE, RLIMIT_FSIZE, RLIMIT_NOFILE, RLIMIT_STACK};
+    for (size_t i = 0; i < LENGTH(carried); i++) {
+        struct rlimit own;
+        if (getrlimit(carried[i], &own) != 0)
+            continue;
+        ProcessLimit *limit = NEW(arena, process_limit);
+        limit->resource = (uint32_t)carried[i];
+        limit->soft = own.rlim_cur;
+        ADD(arena, program, limits, limit);
+    }
+    program->umask = umask(0);
+    umask(program->umask);
+}
+
+bool describe_submitter(Arena *arena, Program *program, const char *directory, Error *error)
+{
+    program->submit_directory = current_directory(arena, error);
+    if (!program->submit_directory)
+        return false;
+    program->submit_host = short_host_name(arena);
+    program->directory = path_from(arena, program->submit_directory, directory ?: "");
+    describe_limits(arena, program);
+    return access(format(arena, "%s/.", program->directory), X_OK) == 0 ||
+           fail(error, "cannot use the working directory %s: %m", program->directory);
+}
+
+/* A directory whose name depends on the job's id or node is made when the job starts. */
+static bool prepare_output(Arena *arena, const char *path, Strings *made, Error *error)
+{
+    size_t known = strcspn(path, "%");
+    char *directory = copy_bytes(arena, path, known);
+    *strrchr(directory, '/') = '\0';
+    if (!make_directories(arena, or_else(directory, "/"), 0777, made, error))
+        return false;
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return fail(error, "cannot write the job's output to %s: it is a directory", path);
+    return access(file_exists(path) ? path : or_else(directory, "/"), W_OK) == 0 ||
+           fail(error, "cannot write the job's output to %s: %m", path);
+}
+
+static bool prepare_streams(Arena *arena, const Profile *profile, Request *request, Strings *made,
+                            Error *error)
+{
+    Job unborn = JOB__INIT;
+    unborn.request = request;
+    Streams streams = profile->streams(arena, &unborn);
+    return prepare_output(arena, streams.output, made, error) &&
+           prepare_output(arena, streams.error, made, error);
+}
+
+Reply *submit_job(Arena *arena, const Profile *profile, Request *request, Bytes script,
+                  const Environment *environment, Error *error)
+{
+    Submission submission = SUBMISSION__INIT;
+    submission.request = request;
+    submission.script = script;
+    submission.environment = environment_pack(environment);
+    submission.token = unique_token(arena);
+    Strings made = {0};
+    Reply *reply = prepare_streams(arena, profile, request, &made, error)
+                       ? call_cluster(arena, CALL(SUBMIT, .submit = &submission), error)
+                       : NULL;
+    while (!reply && made.count && rmdir(made.items[made.count - 1]) == 0)
+        made.count--;
+    return reply;
+}

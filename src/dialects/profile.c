@@ -1,0 +1,12 @@
+#include "dialects/profile.h"
+
+#include "dialects/slurm/profile.h"
+
+const Profile *profile_of(const Job *job)
+{
+    static const Profile *const profiles[] = {&slurm_profile};
+    for (size_t i = 0; i < LENGTH(profiles); i++)
+        if (equal(profiles[i]->dialect, job->request->program->dialect))
+            return profiles[i];
+    return NULL;
+}

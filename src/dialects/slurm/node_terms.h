@@ -1,0 +1,23 @@
+/* Nodes in Slurm's words. */
+#pragma once
+
+#include "dialects/slurm/terms.h"
+
+typedef struct {
+    uint32_t sockets, cores_per_socket, threads_per_core, cpus, gpus;
+} Shape;
+
+Shape node_shape(const NodeView *node);
+
+/* "mixed", "mix" */
+StateName node_state_name(const NodeView *node);
+
+/* "gpu:new:4(S:0-1)" */
+char *node_gres(Arena *arena, const NodeView *node);
+
+/* "gpu:new:2(IDX:0-1)" */
+char *node_gres_used(Arena *arena, const NodeView *node);
+char *share_gres(Arena *arena, const Share *share);
+
+/* "gpu:new:4" */
+char *job_gres(Arena *arena, const Job *job);

@@ -1,0 +1,6 @@
+/* What a Slurm job finds when it starts. */
+#pragma once
+
+#include "dialects/profile.h"
+
+extern const Profile slurm_profile;

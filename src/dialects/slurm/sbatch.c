@@ -1,0 +1,109 @@
+/* sbatch: submits a script. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "client/client.h"
+#include "client/submission.h"
+#include "dialects/slurm/directives.h"
+#include "dialects/slurm/export.h"
+#include "dialects/slurm/profile.h"
+
+#define USAGE                                                                                                \
+    "sbatch [OPTION]... [SCRIPT [ARGUMENT]...]\nThe script may carry options too, in lines that start with " \
+    "#SBATCH."
+
+typedef struct {
+    Wishes wishes;
+    Strings operands, warnings;
+    const char *path; /* NULL without a file */
+    Bytes script;
+} Batch;
+
+static bool load_script(Arena *arena, Batch *batch, Error *error)
+{
+    if (batch->wishes.wrap) {
+        batch->script = bytes_of(format(arena, "#!/bin/sh\n%s\n", batch->wishes.wrap));
+        return !batch->operands.count ||
+               fail(error,
+                    "Script arguments not permitted with --wrap option; put the whole command in quotes");
+    }
+    batch->path = batch->operands.count ? batch->operands.items[0] : NULL;
+    if (!batch->path && isatty(STDIN_FILENO))
+        say("reading the script from the keyboard; end it with Ctrl-D");
+    if (!read_script(arena, batch->path, &batch->script, error))
+        return false;
+    size_t blank = strspn((char *)batch->script.data, " \t\r\n");
+    if (blank == batch->script.len)
+        return fail(error, "Batch script is empty!");
+    return after_prefix((char *)batch->script.data + blank, "#!") ||
+           fail(error, "This does not look like a batch script. Its first line must name an interpreter, as "
+                       "in #!/bin/bash");
+}
+
+/* The kernel wants #! first of all. */
+static Bytes without_leading_blanks(Bytes script)
+{
+    size_t blank = strspn((char *)script.data, " \t\r\n");
+    return (Bytes){script.len - blank, script.data + blank};
+}
+
+static Reply *submit(Arena *arena, Batch *batch, Error *error)
+{
+    const Wishes *wishes = &batch->wishes;
+    Request *request = wishes_to_request(arena, wishes, &batch->warnings, error);
+    say_warnings(batch->warnings);
+    if (!request || !describe_submitter(arena, request->program, wishes->directory, error))
+        return NULL;
+    Program *program = request->program;
+    request->name = (char *)or_else(request->name, batch->path    ? basename(batch->path)
+                                                   : wishes->wrap ? "wrap"
+                                                                  : "sbatch");
+    if (batch->path)
+        program->script_path = path_from(arena, program->submit_directory, batch->path);
+    for (size_t i = 1; i < batch->operands.count; i++)
+        ADD(arena, program, arguments, batch->operands.items[i]);
+    Environment environment = exported_environment(arena, wishes->export);
+    return submit_job(arena, &slurm_profile, request, without_leading_blanks(batch->script), &environment,
+                      error);
+}
+
+static int wait_for(Arena *arena, uint64_t id, Error *error)
+{
+    const Job *job = fflush(stdout) == 0 ? await_job(arena, id, error) : NULL;
+    if (!job)
+        return 1;
+    const Ending *ending = job->ending;
+    if (*ending->detail)
+        say("job %" PRIu64 ": %s", id, ending->detail);
+    if (ending->outcome == OUTCOME__COMPLETED)
+        return 0;
+    return ending->outcome == OUTCOME__FAILED && ending->exit_code ? (int)ending->exit_code : 1;
+}
+
+int sbatch_main(Arena *arena, Strings words, Error *error)
+{
+    OptionTable table = sbatch_options(arena);
+    Choices given[] = {options_from_environment(arena, table), {0}};
+    Batch batch = {0};
+    if (!options_read(arena, table, words, OPTIONS_FIRST, &given[1], &batch.operands, error) ||
+        !wishes_gather(arena, given, LENGTH(given), &batch.wishes, &(Strings){0}, error))
+        return EXIT_BAD_OPTION;
+    if (answer_about(batch.wishes.about, USAGE, table))
+        return 0;
+    if (!load_script(arena, &batch, error))
+        return 1;
+    ScriptText text = {batch.path ?: "script", batch.wishes.wrap ? "" : (char *)batch.script.data};
+    if (!directives_gather(arena, text, given, &batch.wishes, &batch.warnings, error))
+        return EXIT_BAD_OPTION;
+
+    const Reply *reply = submit(arena, &batch, error);
+    if (!reply) {
+        explain_refusal("Batch job submission failed", error);
+        return 1;
+    }
+    say_warnings(STRINGS_OF(reply, warnings));
+    if (batch.wishes.parsable || !batch.wishes.quiet)
+        printf("%s%" PRIu64 "\n", batch.wishes.parsable ? "" : "Submitted batch job ", reply->job_id);
+    return batch.wishes.wait ? wait_for(arena, reply->job_id, error) : 0;
+}

@@ -1,0 +1,121 @@
+#include "dialects/slurm/values.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/bounds.h"
+#include "base/constraint.h"
+#include "base/file.h"
+#include "base/hostlist.h"
+#include "base/request.h"
+#include "base/typed.h"
+#include "base/units.h"
+
+/* As in -c=4. */
+static const char *without_equals(const char *value)
+{
+    return value + (*value == '=');
+}
+
+bool set_count(Arena *arena, void *field, const char *value, Error *error)
+{
+    return parse_count(without_equals(value), 1, MAX_TASKS, field, error);
+}
+
+bool set_span(Arena *arena, void *field, const char *value, Error *error)
+{
+    Span *span = field;
+    return parse_range(without_equals(value), 1, MAX_HOSTS, &span->least, &span->most, error);
+}
+
+bool set_size(Arena *arena, void *field, const char *value, Error *error)
+{
+    Size *size = field;
+    size->given = true;
+    return parse_size(value, &size->mib, error);
+}
+
+bool set_time_limit(Arena *arena, void *field, const char *value, Error *error)
+{
+    uint32_t *seconds = field;
+    if (!parse_duration(without_equals(value), seconds, error))
+        return false;
+    *seconds = *seconds ?: LONGEST_ALLOWED;
+    return true;
+}
+
+static bool add_count(Arena *arena, Counts *counts, const char *text, Error *error)
+{
+    Strings fields = split(arena, after_prefix(text, "gres:") ?: after_prefix(text, "gres/") ?: text, ":=");
+    const char *last = fields.count > 1 ? fields.items[fields.count - 1] : "";
+    bool counted = fields.count == 3 || (*last && !last[strspn(last, "-+.0123456789")]);
+    uint32_t count = 1;
+    if (!fields.count || fields.count > 3 || text[strlen(text) - 1] == ':')
+        return fail(error, "\"%s\" is not in the form gpu:2 or gpu:TYPE:2", text);
+    if (counted && !parse_count(last, 0, MAX_TASKS, &count, error))
+        return false;
+    Amount *amount = NEW(arena, amount);
+    amount->resource = strcasecmp(fields.items[0], RESOURCE_GPU) == 0 ? RESOURCE_GPU : fields.items[0];
+    amount->type = fields.count - counted == 2 ? fields.items[1] : "";
+    amount->value = (uint64_t)count * WHOLE;
+    ADD(arena, counts, amounts, amount);
+    return true;
+}
+
+static bool set_counts(Arena *arena, Counts *counts, const char *prefix, const char *value, Error *error)
+{
+    *counts = (Counts){.text = value};
+    Strings entries = split(arena, value, ",");
+    for (size_t i = 0; i < entries.count; i++)
+        if (!add_count(arena, counts, format(arena, "%s%s", prefix, entries.items[i]), error))
+            return false;
+    return entries.count || fail(error, "the list is empty");
+}
+
+bool set_gres(Arena *arena, void *field, const char *value, Error *error)
+{
+    return set_counts(arena, field, "", strcasecmp(value, "none") == 0 ? "gpu:0" : value, error);
+}
+
+bool set_gpus(Arena *arena, void *field, const char *value, Error *error)
+{
+    value = without_equals(value);
+    if (*value && !isdigit((unsigned char)value[strlen(value) - 1]))
+        return fail(error, "\"%s\" is not in the form 2 or TYPE:2", value);
+    return set_counts(arena, field, "gpu:", after_prefix(value, "gpu:") ?: value, error);
+}
+
+bool set_constraint(Arena *arena, void *field, const char *value, Error *error)
+{
+    Constraint checked;
+    return constraint_parse(arena, value, &checked, error) && set_text(arena, field, value, error);
+}
+
+bool set_hosts(Arena *arena, void *field, const char *value, Error *error)
+{
+    Bytes contents = bytes_of(value);
+    if (strchr(value, '/') &&
+        (!read_file(arena, value, MAX_CONFIG_BYTES, &contents, error) || !tidy_text_file(&contents, error)))
+        return false;
+    Strings names;
+    return hostlist_set(arena, (char *)contents.data, &names, error) &&
+           set_text(arena, field, hostlist_format(arena, names), error);
+}
+
+bool set_open_mode(Arena *arena, void *field, const char *value, Error *error)
+{
+    *(bool *)field = *value && after_prefix("append", value);
+    return *(bool *)field || (*value && after_prefix("truncate", value)) ||
+           fail(error, "\"%s\" is neither append nor truncate", value);
+}
+
+bool clear_flag(Arena *arena, void *field, const char *value, Error *error)
+{
+    *(bool *)field = false;
+    return true;
+}
+
+bool set_unheeded(Arena *arena, void *field, const char *value, Error *error)
+{
+    return true;
+}

@@ -1,0 +1,18 @@
+/* Readers for the values of a job's options. Each comment names the type of the field. */
+#pragma once
+
+#include "dialects/slurm/wishes.h"
+
+OptionSetter set_count;      /* uint32_t, from 1 */
+OptionSetter set_span;       /* Span */
+OptionSetter set_size;       /* Size */
+OptionSetter set_time_limit; /* uint32_t */
+OptionSetter set_gres;       /* Counts, from NAME[:TYPE][:COUNT],... */
+OptionSetter set_gpus;       /* Counts, from [TYPE:]COUNT,... */
+OptionSetter set_constraint; /* const char * */
+OptionSetter set_hosts;      /* const char *, from a host list or the path of a file of names */
+OptionSetter set_open_mode;  /* bool, true for append */
+OptionSetter clear_flag;     /* bool */
+
+/* For an option that would change something outside the job, and does not. It earns a warning. */
+OptionSetter set_unheeded;

@@ -1,0 +1,154 @@
+#include "dialects/slurm/variables.h"
+
+#include <unistd.h>
+
+#include "base/bounds.h"
+#include "base/request.h"
+#include "base/units.h"
+#include "dialects/slurm/terms.h"
+
+/* Others, such as SLURM_CPU_BIND and SLURM_MPI_TYPE, are settings that users export for srun. */
+static const char *const inherited[] = {
+    "SLURM_JOB*",
+    "SLURM_STEP*",
+    "SLURM_ARRAY_*",
+    "SLURM_MEM_PER_*",
+    "SLURM_GPUS*",
+    "SLURM_NTASKS*",
+    "SLURM_NPROCS",
+    "SLURM_CPUS_*",
+    "SLURM_PROCID",
+    "SLURM_LOCALID",
+    "SLURM_NODEID",
+    "SLURM_GTIDS",
+    "SLURM_TASK_PID",
+    "SLURM_SRUN_COMM_*",
+    "SLURM_LAUNCH_NODE_IPADDR",
+    "SLURM_OPEN_MODE",
+    "SLURM_EXPORT_ENV",
+    "SLURM_RESTART_COUNT",
+    "SLURM_UMASK",
+    "SLURM_PTY_*",
+    "SLURM_DISTRIBUTION",
+    "SLURMD_NODENAME",
+    "PMI_FD",
+    "PMI_RANK",
+    "PMI_SIZE",
+    "PMI_JOBID",
+    "PMIX_NAMESPACE",
+    "PMIX_RANK",
+    "PMIX_SERVER_*",
+};
+
+static uint32_t cpus_of(const Part *part, const Share *share)
+{
+    return share->cpus;
+}
+
+/* MPI launchers take this for the number of slots. */
+static uint32_t slots_of(const Part *part, const Share *share)
+{
+    bool counts_tasks = part->tasks || part->tasks_per_node || !part->whole_nodes;
+    return counts_tasks ? share->tasks : MAX(share->cpus / cpus_per_task(part), 1);
+}
+
+static char *for_each_node(Arena *arena, const Job *job, uint32_t (*count)(const Part *, const Share *))
+{
+    uint32_t *counts = arena_allocate(arena, job->n_shares * sizeof *counts);
+    for (size_t i = 0; i < job->n_shares; i++)
+        counts[i] = count(job->request->parts[0], job->shares[i]);
+    return format_repeats(arena, counts, job->n_shares);
+}
+
+static void set_requested(Environment *environment, const Job *job)
+{
+    static const struct {
+        const char *name, *resource;
+        Scope scope;
+        uint64_t unit;
+    } amounts[] = {
+        {"SLURM_CPUS_PER_TASK", RESOURCE_CPU, SCOPE__PER_TASK, WHOLE},
+        {"SLURM_CPUS_PER_GPU", RESOURCE_CPU, SCOPE__PER_GPU, WHOLE},
+        {"SLURM_MEM_PER_NODE", RESOURCE_MEMORY, SCOPE__PER_NODE, 1},
+        {"SLURM_MEM_PER_CPU", RESOURCE_MEMORY, SCOPE__PER_CPU, 1},
+        {"SLURM_MEM_PER_GPU", RESOURCE_MEMORY, SCOPE__PER_GPU, 1},
+    };
+    const Request *request = job->request;
+    const Part *part = request->parts[0];
+    for (size_t i = 0; i < LENGTH(amounts); i++) {
+        const Amount *amount = part_scoped_amount(part, amounts[i].resource, amounts[i].scope);
+        if (amount)
+            environment_set(environment, amounts[i].name, "%" PRIu64,
+                            amount->all ? job->shares[0]->memory_mib : amount->value / amounts[i].unit);
+    }
+    if (part->tasks || part->tasks_per_node) {
+        environment_set(environment, "SLURM_NTASKS", "%u", job_tasks(job));
+        environment_set(environment, "SLURM_NPROCS", "%u", job_tasks(job));
+    }
+    if (part->tasks_per_node)
+        environment_set(environment, "SLURM_NTASKS_PER_NODE", "%u", part->tasks_per_node);
+    if (*request->account)
+        environment_set(environment, "SLURM_JOB_ACCOUNT", "%s", request->account);
+    if (job->restarts)
+        environment_set(environment, "SLURM_RESTART_COUNT", "%u", job->restarts);
+    for (size_t i = 0; i < request->program->n_variables; i++)
+        environment_put(environment, request->program->variables[i]);
+}
+
+void set_job_variables(Environment *environment, const Job *job, const char *cluster)
+{
+    Arena *arena = environment->arena;
+    const Request *request = job->request;
+    for (size_t i = 0; i < LENGTH(inherited); i++)
+        environment_unset(environment, inherited[i]);
+    const char *id = format(arena, "%" PRIu64, job->id), *nodes = job_nodes(arena, job),
+               *count = format(arena, "%zu", job->n_shares);
+    const Setting settings[] = {
+        {"SLURM_CLUSTER_NAME", cluster},
+        {"SLURM_JOB_ID", id},
+        {"SLURM_JOBID", id},
+        {"SLURM_JOB_NAME", request->name},
+        {"SLURM_JOB_PARTITION", request->queue},
+        {"SLURM_JOB_QOS", or_else(request->qos, DEFAULT_QOS)},
+        {"SLURM_JOB_USER", job->owner->user},
+        {"SLURM_JOB_UID", format(arena, "%u", job->owner->uid)},
+        {"SLURM_JOB_GID", format(arena, "%u", job->owner->gid)},
+        {"SLURM_JOB_NODELIST", nodes},
+        {"SLURM_NODELIST", nodes},
+        {"SLURM_NODE_ALIASES", "(null)"},
+        {"SLURM_JOB_NUM_NODES", count},
+        {"SLURM_NNODES", count},
+        {"SLURM_TASKS_PER_NODE", for_each_node(arena, job, slots_of)},
+        {"SLURM_JOB_CPUS_PER_NODE", for_each_node(arena, job, cpus_of)},
+        {"SLURM_SUBMIT_HOST", request->program->submit_host},
+        {"SLURM_SUBMIT_DIR", request->program->submit_directory},
+    };
+    environment_apply(environment, settings, LENGTH(settings));
+    set_requested(environment, job);
+}
+
+void set_script_variables(Environment *environment, const Launch *launch)
+{
+    Arena *arena = environment->arena;
+    const Share *share = launch->job->shares[launch->share];
+    Strings gpus = share_gpu_ids(arena, share);
+    set_job_variables(environment, launch->job, launch->cluster);
+    const Setting settings[] = {
+        {"ENVIRONMENT", "BATCH"},
+        {"HOSTNAME", share->node},
+        {"SLURMD_NODENAME", share->node},
+        {"SLURM_TOPOLOGY_ADDR", share->node},
+        {"SLURM_TOPOLOGY_ADDR_PATTERN", "node"},
+        {"SLURM_CPUS_ON_NODE", format(arena, "%u", share->cpus)},
+        {"SLURM_TASK_PID", format(arena, "%d", getpid())},
+        {"SLURM_PRIO_PROCESS", "0"},
+        {"SLURM_PROCID", "0"},
+        {"SLURM_LOCALID", "0"},
+        {"SLURM_NODEID", "0"},
+        {"SLURM_GTIDS", "0"},
+        {"SLURM_JOB_GPUS", gpus.count ? strings_join(arena, gpus, ",") : NULL},
+        {"SLURM_GPUS_ON_NODE", gpus.count ? format(arena, "%zu", gpus.count) : NULL},
+        {"TMPDIR", environment_get(environment, "TMPDIR") ?: "/tmp"},
+    };
+    environment_apply(environment, settings, LENGTH(settings));
+}
