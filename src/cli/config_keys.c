@@ -1,0 +1,254 @@
+#include "cli/config_keys.h"
+
+#include <strings.h>
+
+#include "base/bitset.h"
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/hostlist.h"
+#include "base/typed.h"
+#include "base/units.h"
+#include "discovery/discovery.h"
+
+static Strings one(Arena *arena, const char *text)
+{
+    Strings lines = {0};
+    if (text && *text)
+        strings_add(arena, &lines, text);
+    return lines;
+}
+
+static const char *quoted_if_need_be(Arena *arena, const char *text)
+{
+    return text[strcspn(text, " \t#'\"\\")] ? shell_quote(arena, text) : text;
+}
+
+static Strings write_text(Arena *arena, const void *section, const void *field)
+{
+    return one(arena, quoted_if_need_be(arena, *(char *const *)field));
+}
+
+static bool check_name(const char *text, Error *error)
+{
+    return is_name(text) || fail(error, "\"%s\" is not a name: use up to %d letters, digits, and . _ - +",
+                                 text, MAX_NAME_LENGTH);
+}
+
+static bool read_name(const Value *value, void *field, Error *error)
+{
+    *(const char **)field = value->text;
+    return check_name(value->text, error);
+}
+
+static bool read_qsub_dialect(const Value *value, void *field, Error *error)
+{
+    *(const char **)field = value->text;
+    return equal(value->text, "pbs") || equal(value->text, "gridengine") ||
+           fail(error, "\"%s\" is neither pbs nor gridengine", value->text);
+}
+
+static bool read_hosts(const Value *value, void *field, Error *error)
+{
+    SCRATCH(scratch);
+    char **hosts = field;
+    Strings names;
+    if (!hostlist_set(&scratch, format(&scratch, "%s%s%s", *hosts, **hosts ? "," : "", value->text), &names,
+                      error))
+        return false;
+    *hosts = hostlist_format(value->arena, names);
+    return names.count || fail(error, "the list is empty");
+}
+
+static bool read_queue_nodes(const Value *value, void *field, Error *error)
+{
+    ((QueueSettings *)value->section)->nodes_line = value->line;
+    return read_hosts(value, field, error);
+}
+
+static bool read_count(const Value *value, void *field, Error *error)
+{
+    return parse_count(value->text, 1, MAX_TASKS, field, error);
+}
+
+static Strings write_count(Arena *arena, const void *section, const void *field)
+{
+    uint32_t count = *(const uint32_t *)field;
+    return one(arena, count ? format(arena, "%u", count) : NULL);
+}
+
+static bool read_size(const Value *value, void *field, Error *error)
+{
+    return parse_size(value->text, field, error) && (*(uint64_t *)field || fail(error, "it cannot be 0"));
+}
+
+static Strings write_size(Arena *arena, const void *section, const void *field)
+{
+    uint64_t mib = *(const uint64_t *)field;
+    return one(arena, mib ? format_size(arena, mib) : NULL);
+}
+
+static bool read_duration(const Value *value, void *field, Error *error)
+{
+    return parse_duration(value->text, field, error);
+}
+
+static Strings write_duration(Arena *arena, const void *section, const void *field)
+{
+    uint32_t seconds = *(const uint32_t *)field;
+    return one(arena, seconds ? format_duration(arena, seconds) : NULL);
+}
+
+static bool read_seconds(const Value *value, void *field, Error *error)
+{
+    if (!value->text[strspn(value->text, "0123456789")])
+        return parse_count(value->text, 1, MAX_SECONDS, field, error);
+    return read_duration(value, field, error) &&
+           (*(uint32_t *)field || fail(error, "it must be at least a second"));
+}
+
+static bool read_flag(const Value *value, void *field, Error *error)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    for (size_t i = 0; i < LENGTH(words); i++) {
+        if (strcasecmp(value->text, words[i]) == 0) {
+            *(protobuf_c_boolean *)field = (int)(i % 2);
+            return true;
+        }
+    }
+    return fail(error, "\"%s\" is neither yes nor no", value->text);
+}
+
+static Strings write_flag(Arena *arena, const void *section, const void *field)
+{
+    return one(arena, *(const protobuf_c_boolean *)field ? "yes" : NULL);
+}
+
+static bool read_features(const Value *value, void *field, Error *error)
+{
+    NodeSettings *node = value->section;
+    Strings names = split(value->arena, value->text, ", ");
+    for (size_t i = 0; i < names.count; i++) {
+        if (!check_name(names.items[i], error))
+            return false;
+        ADD(value->arena, node, features, names.items[i]);
+    }
+    return true;
+}
+
+static Strings write_features(Arena *arena, const void *section, const void *field)
+{
+    return one(arena, strings_join(arena, STRINGS_OF((const NodeSettings *)section, features), ","));
+}
+
+static const struct {
+    const char *prefix;
+    size_t offset;
+} gpu_details[] = {{"type=", offsetof(ItemSettings, type)},
+                   {"cores=", offsetof(ItemSettings, cores)},
+                   {"file=", offsetof(ItemSettings, files)}};
+
+static bool read_gpu_detail(ItemSettings *gpus, const char *word, Error *error)
+{
+    for (size_t i = 0; i < LENGTH(gpu_details); i++) {
+        const char *text = after_prefix(word, gpu_details[i].prefix);
+        if (text && *text) {
+            *(const char **)((char *)gpus + gpu_details[i].offset) = text;
+            return true;
+        }
+    }
+    gpus->off |= equal(word, "off");
+    return equal(word, "off") ||
+           fail(error, "\"%s\" is none of type=NAME, cores=RANGES, file=PATH and off", word);
+}
+
+static bool read_gpus(const Value *value, void *field, Error *error)
+{
+    ItemSettings *gpus = NEW(value->arena, item_settings);
+    Bitset ids;
+    gpus->line = value->line;
+    gpus->ids = value->words.items[0];
+    if (!bitset_parse(gpus->ids, &ids, error))
+        return fail(error, "it starts with the GPUs' numbers, as in 0-3, but %s", error->message);
+    for (size_t i = 1; i < value->words.count; i++)
+        if (!read_gpu_detail(gpus, value->words.items[i], error))
+            return false;
+    ADD(value->arena, (NodeSettings *)value->section, gpus, gpus);
+    return true;
+}
+
+static Strings write_gpus(Arena *arena, const void *section, const void *field)
+{
+    const NodeSettings *node = section;
+    Strings lines = {0};
+    for (size_t i = 0; i < node->n_gpus; i++) {
+        Text line = text_new(arena);
+        text_add(&line, quoted_if_need_be(arena, node->gpus[i]->ids));
+        for (size_t d = 0; d < LENGTH(gpu_details); d++) {
+            const char *text = *(char **)((char *)node->gpus[i] + gpu_details[d].offset);
+            if (*text)
+                text_format(&line, " %s%s", gpu_details[d].prefix, quoted_if_need_be(arena, text));
+        }
+        text_add(&line, node->gpus[i]->off ? " off" : "");
+        strings_add(arena, &lines, line.data);
+    }
+    return lines;
+}
+
+/* The controller opens no files, so the description is read here and travels with the settings. */
+static bool read_topology(const Value *value, void *field, Error *error)
+{
+    Arena *arena = value->arena;
+    NodeSettings *node = value->section;
+    const char *here = current_directory(arena, error);
+    if (!here)
+        return false;
+    const char *beside =
+        after_prefix(value->path, "/dev/") ? here : path_from(arena, here, path_parent(arena, value->path));
+    node->topology_file = path_from(arena, beside, value->text);
+    node->topology = discover_described(arena, node->topology_file, error);
+    return node->topology != NULL;
+}
+
+static const ValueKind a_name = {read_name, write_text, false},
+                       a_dialect = {read_qsub_dialect, write_text, false},
+                       some_hosts = {read_hosts, write_text, true},
+                       some_nodes = {read_queue_nodes, write_text, true},
+                       a_count = {read_count, write_count, false}, a_size = {read_size, write_size, false},
+                       a_duration = {read_duration, write_duration, false},
+                       some_seconds = {read_seconds, write_count, false},
+                       a_flag = {read_flag, write_flag, false},
+                       some_features = {read_features, write_features, true},
+                       some_gpus = {read_gpus, write_gpus, true},
+                       a_topology = {read_topology, write_text, false};
+
+const ConfigKey cluster_keys[] = {
+    {"name", &a_name, offsetof(Config, name)},
+    {"default_memory_per_cpu", &a_size, offsetof(Config, default_memory_per_cpu_mib)},
+    {"kill_wait", &some_seconds, offsetof(Config, kill_wait_s)},
+    {"node_timeout", &some_seconds, offsetof(Config, node_timeout_s)},
+    {"operator_hosts", &some_hosts, offsetof(Config, operator_hosts)},
+    {"qsub_dialect", &a_dialect, offsetof(Config, qsub_dialect)},
+    {0},
+};
+
+const ConfigKey node_keys[] = {
+    {"topology", &a_topology, offsetof(NodeSettings, topology_file)},
+    {"sockets", &a_count, offsetof(NodeSettings, sockets)},
+    {"cores_per_socket", &a_count, offsetof(NodeSettings, cores_per_socket)},
+    {"threads_per_core", &a_count, offsetof(NodeSettings, threads_per_core)},
+    {"memory", &a_size, offsetof(NodeSettings, memory_mib)},
+    {"features", &some_features, offsetof(NodeSettings, features)},
+    {"gpu", &some_gpus, offsetof(NodeSettings, gpus)},
+    {0},
+};
+
+const ConfigKey queue_keys[] = {
+    {"nodes", &some_nodes, offsetof(QueueSettings, nodes)},
+    {"default", &a_flag, offsetof(QueueSettings, is_default)},
+    {"exclusive", &a_flag, offsetof(QueueSettings, exclusive)},
+    {"max_time", &a_duration, offsetof(QueueSettings, max_time_s)},
+    {"default_time", &a_duration, offsetof(QueueSettings, default_time_s)},
+    {"max_running_per_user", &a_count, offsetof(QueueSettings, max_running_per_user)},
+    {"default_gpus", &a_count, offsetof(QueueSettings, default_gpus)},
+    {0},
+};

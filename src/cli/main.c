@@ -1,0 +1,46 @@
+#include <stdio.h>
+
+#include "base/typed.h"
+#include "cli/commands.h"
+
+static const struct {
+    const char *name;
+    Command *run;
+    const char *summary;
+} commands[] = {
+    {"up", up_main, "start a cluster on this machine, or join one"},
+    {"env", env_main, "print shell lines that put the commands on PATH"},
+    {"down", down_main, "stop this machine's daemons"},
+    {"config", config_main, "show the configuration, or apply a file"},
+    {"doctor", doctor_main, "show this machine's hardware, and what is enforced on it"},
+    {"check", check_main, "read a job script and print its request"},
+};
+
+static int dispatch(Arena *arena, Strings words, Error *error)
+{
+    Guess guess = {.typed = words.count ? words.items[0] : "help"};
+    for (size_t i = 0; i < LENGTH(commands); i++) {
+        if (equal(commands[i].name, guess.typed))
+            return commands[i].run(arena, (Strings){words.items + 1, words.count - 1}, error);
+        guess_consider(&guess, commands[i].name);
+    }
+    if (equal(guess.typed, "--version")) {
+        puts("roster " ROSTER_VERSION);
+        return 0;
+    }
+    if (!equal(guess.typed, "help") && !equal(guess.typed, "--help") && !equal(guess.typed, "-h")) {
+        error_set(error, REFUSAL__INVALID, "there is no command \"%s\"%s", guess.typed,
+                  or_else(guess_hint(arena, &guess, ""), "; see roster --help"));
+        return EXIT_USAGE;
+    }
+    puts("Usage: roster COMMAND [OPTION]...\n");
+    for (size_t i = 0; i < LENGTH(commands); i++)
+        printf("  %-8s %s\n", commands[i].name, commands[i].summary);
+    puts("\nEach takes --help. Submit and watch jobs with sbatch, squeue, sinfo, scancel and scontrol.");
+    return 0;
+}
+
+int main(int count, char **words)
+{
+    return command_main(dispatch, count, words);
+}

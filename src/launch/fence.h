@@ -1,0 +1,10 @@
+/* The device fence: a cgroup program under which opening certain devices fails with EPERM. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* `cgroup` is open on the cgroup's directory. Files that are not devices are passed over. */
+MUST_CHECK bool fence_off(int cgroup, Strings files, Error *error);
+
+bool is_device(const char *path);

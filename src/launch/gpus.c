@@ -1,0 +1,87 @@
+#include "launch/gpus.h"
+
+#include "base/bitset.h"
+#include "base/request.h"
+#include "launch/fence.h"
+
+static const char *const variables[] = {
+    [VENDOR__NVIDIA] = "CUDA_VISIBLE_DEVICES",
+    [VENDOR__AMD] = "ROCR_VISIBLE_DEVICES",
+    [VENDOR__INTEL] = "ZE_AFFINITY_MASK",
+};
+
+/* These would narrow the job's GPUs a second time. */
+static const char *const stale_variables[] = {"HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
+
+static Vendor vendor_of(const Item *item)
+{
+    return item->vendor && item->vendor < LENGTH(variables) ? item->vendor : VENDOR__NVIDIA;
+}
+
+static bool is_fenced_off(const Assignment *assignment, const char *file)
+{
+    const Launch *launch = assignment->launch;
+    for (size_t i = 0; i < launch->n_granted; i++)
+        if (strings_contain(STRINGS_OF(launch->items[launch->granted[i]], files), file))
+            return false;
+    return assignment->means->can_fence && is_device(file);
+}
+
+Strings gpus_files_to_fence(Arena *arena, const Assignment *assignment)
+{
+    Strings files = {0};
+    for (size_t i = 0; i < assignment->launch->n_items; i++) {
+        const Item *item = assignment->launch->items[i];
+        for (size_t f = 0; f < item->n_files; f++)
+            if (is_fenced_off(assignment, item->files[f]))
+                strings_add(arena, &files, item->files[f]);
+    }
+    return files;
+}
+
+/* A runtime counts only the cards that it can open. Where it can see slices, only a UUID is safe. */
+static const char *name_inside_job(Arena *arena, const Assignment *assignment, const Item *gpu)
+{
+    Bitset hidden_before = {0};
+    for (size_t i = 0; i < assignment->launch->n_items; i++) {
+        const Item *other = assignment->launch->items[i];
+        bool hidden = other->n_files && is_fenced_off(assignment, other->files[0]);
+        if (!equal(other->map, RESOURCE_GPU) || vendor_of(other) != vendor_of(gpu))
+            continue;
+        if (other->slice && !hidden && *gpu->uuid)
+            return gpu->uuid;
+        if (hidden && other->number < MIN(gpu->number, BITSET_SIZE))
+            bitset_add(&hidden_before, other->number);
+    }
+    return format(arena, "%u", gpu->number - bitset_count(&hidden_before));
+}
+
+void gpus_set_variables(Environment *environment, const Assignment *assignment)
+{
+    Arena *arena = environment->arena;
+    const Launch *launch = assignment->launch;
+    Strings names[LENGTH(variables)] = {0}, uuids = {0};
+    bool on_node[LENGTH(variables)] = {0};
+    for (size_t i = 0; i < launch->n_items; i++)
+        on_node[vendor_of(launch->items[i])] = true;
+    for (size_t i = 0; i < launch->n_granted; i++) {
+        const Item *gpu = launch->items[launch->granted[i]];
+        if (!equal(gpu->map, RESOURCE_GPU))
+            continue;
+        strings_add(arena, &names[vendor_of(gpu)], name_inside_job(arena, assignment, gpu));
+        if (*gpu->uuid)
+            strings_add(arena, &uuids, gpu->uuid);
+    }
+
+    /* AMD's runtime obeys CUDA's variable too, so an empty one would hide a job's AMD cards. */
+    on_node[VENDOR__NVIDIA] = names[VENDOR__NVIDIA].count || !names[VENDOR__AMD].count;
+    for (Vendor vendor = VENDOR__NVIDIA; vendor < LENGTH(variables); vendor++) {
+        environment_unset(environment, variables[vendor]);
+        if (on_node[vendor])
+            environment_set(environment, variables[vendor], "%s", strings_join(arena, names[vendor], ","));
+    }
+    for (size_t i = 0; i < LENGTH(stale_variables); i++)
+        environment_unset(environment, stale_variables[i]);
+    environment_put(environment, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+    environment_set(environment, "ROSTER_GPU_UUIDS", "%s", strings_join(arena, uuids, ","));
+}

@@ -1,0 +1,54 @@
+/* The agent's surroundings: its link to the controller, its users' commands and its shepherds. */
+#pragma once
+
+#include "agent/agent.h"
+#include "net/loop.h"
+#include "net/tls.h"
+#include "rosterd/spool.h"
+
+typedef struct {
+    Tls *tls;
+    Channel *channel; /* NULL between tries */
+    struct event *redial;
+    unsigned tries; /* since it was last welcomed */
+    Millis dialled;
+    Error last_trouble;
+} Uplink;
+
+typedef struct {
+    struct event_base *loop;
+    Agent *agent;
+    const char *directory, *node;
+    const Setup *setup;
+    Spool spool;
+    Assignment assignment; /* the fields that all runs share */
+    Uplink uplink;
+    Listener *listener;
+    struct Client *clients;
+    ClientId last_client;
+    struct Watch *watches;
+} AgentHost;
+
+/* Every callback that gives the agent an event ends with this. */
+void host_carry_out_effects(AgentHost *host);
+
+MUST_CHECK bool uplink_open(AgentHost *host, Error *error);
+void uplink_send(AgentHost *host, Bytes report);
+void uplink_drop(AgentHost *host, const char *why);
+
+/* Someone is waiting, so a pause between tries is cut short. */
+void uplink_hurry(AgentHost *host);
+void uplink_close(AgentHost *host);
+
+MUST_CHECK bool clients_open(AgentHost *host, Error *error);
+void clients_answer(AgentHost *host, ClientId client, Bytes reply);
+void clients_close(AgentHost *host);
+
+/* Tells the agent about each run in the spool. */
+MUST_CHECK bool shepherds_recover(AgentHost *host, Error *error);
+void shepherds_start(AgentHost *host, const RunId *run, Launch *launch);
+void shepherds_relay(AgentHost *host, const RunId *run, const Order *order);
+void shepherds_sweep(AgentHost *host, const RunId *run);
+
+/* They and their jobs go on. */
+void shepherds_leave(AgentHost *host);
