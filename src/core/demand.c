@@ -112,8 +112,8 @@ static bool count_nodes(const Part *part, Demand *demand, Error *error)
                    : high;
     if (ceilings[high].nodes && floors[low].nodes > ceilings[high].nodes)
         return refuse(error, REFUSAL__NEVER_FITS,
-                      "%s needs at least %" PRIu64 " nodes, but %s allows only %" PRIu64, floors[low].because,
-                      floors[low].nodes, ceilings[high].because, ceilings[high].nodes);
+                      "by %s it needs at least %" PRIu64 " nodes, but by %s at most %" PRIu64,
+                      floors[low].because, floors[low].nodes, ceilings[high].because, ceilings[high].nodes);
 
     demand->min_nodes = (uint32_t)MIN(floors[low].nodes, UINT32_MAX);
     demand->max_nodes = (uint32_t)ceilings[high].nodes ?: demand->min_nodes;

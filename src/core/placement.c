@@ -146,7 +146,7 @@ static bool explain_too_few(const Attempt *attempt)
     const char *shortage = shortage_describe(attempt->scratch, attempt->closest, is_now(attempt->view));
     bool narrowed = attempt->featured < attempt->allowed;
     if (found)
-        return no_fit(attempt, "asks for %u nodes; %zu can take it, and as for the others it %s", wanted,
+        return no_fit(attempt, "asks for %u nodes, and only %zu can take it (among the others: %s)", wanted,
                       found, shortage);
     return no_fit(attempt, "%s%s", shortage, narrowed ? " among the nodes with those features" : "");
 }

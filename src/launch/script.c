@@ -102,14 +102,13 @@ static void execute(Arena *arena, const Assignment *assignment, const char *path
     _exit(EXIT_CANNOT_EXECUTE);
 }
 
-static bool settle_in(Arena *arena, const Confinement *confinement, const Account *account, const char *path,
-                      Error *error)
+static bool settle_in(Arena *arena, const Confinement *confinement, const char *path, Error *error)
 {
     const Job *job = confinement->assignment->launch->job;
     const Program *program = job->request->program;
     if (setsid() < 0)
         return fail(error, "cannot start a session: %m");
-    if (!confinement_enter(confinement, error) || !account_become(account, error) ||
+    if (!confinement_enter(confinement, error) || !account_become(confinement->assignment->account, error) ||
         !adopt_limits(program, error) || !open_streams(arena, job, error))
         return false;
     if (access(path, X_OK) != 0)
@@ -124,7 +123,7 @@ static bool settle_in(Arena *arena, const Confinement *confinement, const Accoun
     return false;
 }
 
-bool script_start(const Confinement *confinement, const Account *account, Script *script, Error *error)
+bool script_start(const Confinement *confinement, Script *script, Error *error)
 {
     SCRATCH(scratch);
     const Assignment *assignment = confinement->assignment;
@@ -132,7 +131,7 @@ bool script_start(const Confinement *confinement, const Account *account, Script
         return fail(error, "the node does not know the job's dialect");
     const char *path = format(&scratch, RUN_SCRIPT_PATH, assignment->spool);
     int ends[2];
-    if (!write_script(path, assignment->launch->script, account, error))
+    if (!write_script(path, assignment->launch->script, assignment->account, error))
         return false;
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return fail(error, "cannot make a pipe: %m");
@@ -145,7 +144,7 @@ bool script_start(const Confinement *confinement, const Account *account, Script
     if (dup3(writing_end, COMPLAINTS, O_CLOEXEC) != COMPLAINTS)
         _exit(1);
     closefrom(COMPLAINTS + 1);
-    if (settle_in(&scratch, confinement, account, path, error))
+    if (settle_in(&scratch, confinement, path, error))
         execute(&scratch, assignment, path);
     dprintf(COMPLAINTS, "%s", error->message);
     _exit(1);

@@ -9,8 +9,7 @@ typedef struct {
     int complaints; /* a pipe that holds the reason, if the script could not be started */
 } Script;
 
-MUST_CHECK bool script_start(const Confinement *confinement, const Account *account, Script *script,
-                             Error *error);
+MUST_CHECK bool script_start(const Confinement *confinement, Script *script, Error *error);
 
 /* Once the script's process has ended: why it never ran, or "". */
 char *script_complaint(Arena *arena, const Script *script);

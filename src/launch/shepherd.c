@@ -26,7 +26,7 @@ typedef struct {
     Arena *arena;
     const Launch *launch;
     Confinement confinement;
-    Account account;
+    const Account *account;
     Script script; /* its pid is 0 unless it is running */
     Ending ending;
     enum {
@@ -73,7 +73,7 @@ static void stop(Shepherd *shepherd, Outcome outcome, const char *detail, bool a
     else if (shepherd->stage < TERMINATING)
         terminate(shepherd, SECONDS(shepherd->launch->kill_wait_s));
     if (interrupts_script)
-        script_say_farewell(shepherd->launch->job, &shepherd->account, outcome);
+        script_say_farewell(shepherd->launch->job, shepherd->account, outcome);
 }
 
 static void on_deadline(Shepherd *shepherd)
@@ -176,14 +176,15 @@ static bool take_charge(Shepherd *shepherd, Error *error)
 static bool start_job(Shepherd *shepherd, Error *error)
 {
     const Job *job = shepherd->launch->job;
-    if (!account_find(shepherd->arena, job->owner, &shepherd->account, error) ||
-        !confinement_build(&shepherd->confinement, error))
+    if (!shepherd->account)
+        return fail(error, "%s", shepherd->confinement.assignment->obstacle);
+    if (!confinement_build(&shepherd->confinement, error))
         return false;
     if (shepherd->launch->share != 0)
         return true;
     if (job->request->time_limit_s)
         shepherd->deadline = steady_clock() + SECONDS(job->request->time_limit_s);
-    return script_start(&shepherd->confinement, &shepherd->account, &shepherd->script, error);
+    return script_start(&shepherd->confinement, &shepherd->script, error);
 }
 
 static bool leave_record(const char *path, const ProtobufCMessage *record, Error *error)
@@ -198,6 +199,7 @@ bool shepherd_run(const Assignment *assignment, Error *error)
     Shepherd shepherd = {
         .arena = &arena,
         .launch = assignment->launch,
+        .account = assignment->account,
         .confinement = confinement_plan(&arena, assignment),
         .ending = ENDING__INIT,
         .deadline = NEVER,

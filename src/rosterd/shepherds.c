@@ -13,6 +13,7 @@
 #include "base/socket.h"
 #include "base/spawn.h"
 #include "base/system.h"
+#include "launch/account.h"
 #include "launch/confinement.h"
 #include "launch/processes.h"
 #include "launch/shepherd.h"
@@ -118,6 +119,9 @@ static bool start_shepherd(const AgentHost *host, const RunId *run, Launch *laun
     assignment.launch = launch;
     assignment.spool = spool_run_path(&scratch, &host->spool, run);
     assignment.label = spool_run_label(&scratch, &host->spool, run);
+    assignment.account =
+        account_find(&scratch, launch->job->owner, error); /* here the name service is already loaded */
+    assignment.obstacle = assignment.account ? "" : error->message;
     Bytes packed = message_pack(&scratch, &assignment.base);
     DESCRIPTOR(input) = memfd_create("assignment", MFD_CLOEXEC);
     if (input < 0 || !write_all(input, packed.data, packed.len) || lseek(input, 0, SEEK_SET) != 0)
