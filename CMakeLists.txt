@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(roster VERSION 0.1.0 LANGUAGES C)
 
-option(ROSTER_CHECKED "Warnings are errors, and the sanitizers are on" OFF)
+option(ROSTER_CHECKED "Warnings are errors, the sanitizers are on, and the tests are built" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -69,3 +69,9 @@ foreach(name sbatch squeue sinfo scancel scontrol)
   add_custom_command(TARGET roster-command POST_BUILD
                      COMMAND ln -sf roster-command ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
 endforeach()
+
+if(ROSTER_CHECKED)
+  layer(sim sim controller store agent)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -117,6 +117,10 @@ bool admit(Arena *arena, const Cluster *cluster, Job *job, Strings *warnings, Er
     warn_of_unknown_exclusions(arena, cluster, &demand, warnings);
 
     job->expected_nodes = (uint32_t)placement.count;
+    /* A script that only says "4 GPUs" could not use them if they came on more nodes than need be. */
+    Part *part = request->parts[0];
+    if (demand.job_need && !part->tasks && !part->max_nodes && !part->scatter)
+        part->min_nodes = part->max_nodes = job->expected_nodes;
     for (const Seat *seat = placement.seats; seat < placement.seats + placement.count; seat++)
         job->expected_cpus += (uint32_t)load_cpus(&demand, seat->load);
     return true;

@@ -13,6 +13,11 @@ bool survey_open(Survey *survey, const char *xml_path, bool with_devices, Error 
     if (hwloc_topology_init(&survey->topology) != 0)
         return fail(error, "cannot start hwloc: %m");
     hwloc_topology_t topology = survey->topology;
+    /* These plug-ins would open every card, and X displays too. Naming one that is not installed fails
+     * harmlessly. */
+    static const char *const intrusive[] = {"cuda", "gl", "levelzero", "nvml", "opencl", "rsmi"};
+    for (size_t i = 0; i < LENGTH(intrusive); i++)
+        hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, intrusive[i]);
     unsigned long usable_only =
         HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING;
     bool loaded =

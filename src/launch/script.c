@@ -19,6 +19,9 @@
 #define COMPLAINTS 3
 #define EXIT_CANNOT_EXECUTE 2
 
+/* bash expands BASH_ENV, so a path cannot stand there as it is. */
+#define STARTUP_REFERENCE "${ROSTER_STARTUP-}"
+
 static bool write_script(const char *path, Bytes contents, const Account *account, Error *error)
 {
     DESCRIPTOR(file) = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
@@ -70,9 +73,10 @@ static void point_at_cluster(Environment *environment, const Assignment *assignm
     if (!strings_contain(split(environment->arena, path, ":"), commands))
         environment_set(environment, "PATH", "%s:%s", commands, path);
     const char *startup = environment_get(environment, "BASH_ENV") ?: "";
-    if (!equal(basename(startup), basename(assignment->bash_startup_file)))
+    if (!equal(startup, STARTUP_REFERENCE))
         environment_set(environment, "ROSTER_BASH_ENV", "%s", startup);
-    environment_set(environment, "BASH_ENV", "%s", assignment->bash_startup_file);
+    environment_set(environment, "ROSTER_STARTUP", "%s", assignment->bash_startup_file);
+    environment_put(environment, "BASH_ENV=" STARTUP_REFERENCE);
     environment_set(environment, DIRECTORY_VARIABLE, "%s", assignment->cluster_directory);
     environment_set(environment, LABEL_VARIABLE, "%s", assignment->label);
 }

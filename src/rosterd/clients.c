@@ -98,7 +98,8 @@ void clients_answer(AgentHost *host, ClientId id, Bytes reply)
 
 void clients_close(AgentHost *host)
 {
-    while (host->clients)
-        client_free(host->clients);
+    Client *client, *next;
+    HASH_ITER (hh, host->clients, client, next)
+        client_free(client);
     listener_free(host->listener);
 }

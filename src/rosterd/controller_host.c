@@ -53,6 +53,13 @@ static void disconnect(Connection *connection, void (*let_go)(Channel *))
     free(connection);
 }
 
+static void disconnect_all(Host *host, void (*let_go)(Channel *))
+{
+    Connection *connection, *next;
+    HASH_ITER (hh, host->connections, connection, next)
+        disconnect(connection, let_go);
+}
+
 static void on_opened(void *context)
 {
     Connection *connection = context;
@@ -135,8 +142,7 @@ static void start_over(Host *host, const Turn *turn, Error *why)
     log_line("%s", why->message);
     for (size_t i = 0; i < turn->outgoing_count; i++)
         ask_to_retry(host, turn->outgoing[i].peer, turn->outgoing[i].call, why);
-    while (host->connections)
-        disconnect(host->connections, channel_finish);
+    disconnect_all(host, channel_finish);
     event_del(host->turn);
     timer_set(host->turn, SECONDS(1));
     host->failed = !load(host, &host->failure);
@@ -231,8 +237,7 @@ bool run_controller(const char *directory, const Setup *setup, Error *error)
         end_turn_soon(&host);
         loop_run(host.loop);
     }
-    while (host.connections)
-        disconnect(host.connections, channel_close);
+    disconnect_all(&host, channel_close);
     listener_free(listener);
     event_free(host.turn);
     event_base_free(host.loop);

@@ -181,6 +181,7 @@ void shepherds_sweep(AgentHost *host, const RunId *run)
 
 void shepherds_leave(AgentHost *host)
 {
-    while (host->watches)
-        watch_free(host->watches);
+    Watch *watch, *next;
+    DL_FOREACH_SAFE (host->watches, watch, next)
+        watch_free(watch);
 }

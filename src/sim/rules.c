@@ -1,0 +1,96 @@
+#include "core/check.h"
+#include "sim/state.h"
+
+static void check_no_sharing(World *world, const SimNode *node)
+{
+    Bitset cores = {0}, items = {0};
+    for (size_t i = 0; i < node->run_count; i++) {
+        const Launch *launch = node->runs[i]->launch;
+        Bitset its_cores = bitset_of(launch->job->shares[launch->share]->cores), its_items = {0};
+        for (size_t g = 0; g < launch->n_granted; g++)
+            bitset_add(&its_items, launch->granted[g]);
+        if (!node->runs[i]->has_processes)
+            continue;
+        if (bitset_overlap(&cores, &its_cores) || bitset_overlap(&items, &its_items))
+            breach(world, "job %" PRIu64 " runs on another's core or GPU", launch->job->id);
+        cores = bitset_union(&cores, &its_cores);
+        items = bitset_union(&items, &its_items);
+    }
+}
+
+void check_rules(World *world)
+{
+    if (!world->broken && world->controller)
+        world->broken = !workload_check(controller_workload(world->controller), &world->breach);
+    for (size_t i = 0; i < world->node_count; i++)
+        check_no_sharing(world, &world->nodes[i]);
+}
+
+static Rows *stored_with_token(World *world, Arena *arena, const char *token)
+{
+    Rows *rows = store_find_jobs(world->store, arena, NULL, 0, token, &world->breach);
+    world->broken |= !rows;
+    return rows ?: NEW(arena, rows);
+}
+
+void check_start(World *world, const SimRun *run)
+{
+    SCRATCH(scratch);
+    const Job *job = run->launch->job;
+    const Rows *stored = stored_with_token(world, &scratch, job->token);
+    if (stored->n_jobs != 1 || !stored->jobs[0]->run || !same_run(stored->jobs[0]->run, job->run))
+        breach(world, "job %" PRIu64 " started, but the store does not say so", job->id);
+    for (const SimNode *node = world->nodes; node < world->nodes + world->node_count; node++) {
+        for (size_t i = 0; i < node->run_count; i++) {
+            const SimRun *other = node->runs[i];
+            bool same_attempt = same_run(other->launch->job->run, job->run);
+            if (same_attempt && other->has_started && other->launch->share == run->launch->share)
+                breach(world, "an attempt of job %" PRIu64 " started twice", job->id);
+            if (!same_attempt && other->has_processes && other->launch->job->id == job->id)
+                breach(world, "job %" PRIu64 " runs again while its last attempt lives", job->id);
+        }
+    }
+    for (size_t i = 0; i < world->user_count; i++)
+        world->users[i].scripts_started +=
+            run->launch->share == 0 && equal(world->users[i].submission->token, job->token);
+}
+
+void check_acknowledged(World *world, const User *user)
+{
+    SCRATCH(scratch);
+    const Rows *stored = stored_with_token(world, &scratch, user->submission->token);
+    if (stored->n_jobs != 1 || stored->jobs[0]->id != user->job)
+        breach(world, "job %" PRIu64 " was acknowledged, and the store has %zu like it", user->job,
+               stored->n_jobs);
+}
+
+static void check_result(World *world, const User *user)
+{
+    if (!user->result) {
+        breach(world, "job %" PRIu64 " never ended", user->job);
+        return;
+    }
+    check_acknowledged(world, user);
+    Outcome outcome = user->result->ending->outcome;
+    bool harmed = world->struck[KILL_SHEPHERD] &&
+                  (outcome == OUTCOME__SHEPHERD_LOST || outcome == OUTCOME__LAUNCH_FAILED);
+    if (outcome != OUTCOME__COMPLETED && !(user->cancels && outcome == OUTCOME__CANCELLED) && !harmed)
+        breach(world, "job %" PRIu64 " ended with outcome %d: %s", user->job, outcome,
+               user->result->ending->detail);
+    if ((outcome == OUTCOME__COMPLETED && !user->scripts_started) ||
+        (user->scripts_started > 1 && !world->struck[REBOOT_NODE]))
+        breach(world, "the script of job %" PRIu64 " ran %u times", user->job, user->scripts_started);
+}
+
+void check_finished(World *world)
+{
+    for (size_t i = 0; i < world->user_count; i++)
+        check_result(world, &world->users[i]);
+    if (!world->controller || controller_workload(world->controller)->active)
+        breach(world, "something is still booked");
+    for (const SimNode *node = world->nodes; node < world->nodes + world->node_count; node++)
+        for (size_t i = 0; i < node->run_count; i++)
+            if (node->runs[i]->in_spool || node->runs[i]->has_processes)
+                breach(world, "job %" PRIu64 " has left something on %s", node->runs[i]->launch->job->id,
+                       node->credentials.node);
+}

@@ -1,0 +1,61 @@
+/* Simulated users. */
+#include "sim/state.h"
+
+void world_add_user(World *world, uint32_t nodes, uint32_t gpus_per_node, bool cancels)
+{
+    Arena *arena = &world->arena;
+    Submission *submission = NEW(arena, submission);
+    submission->token = format(arena, "token%zu", world->user_count);
+    submission->request = NEW(arena, request);
+    submission->request->program = NEW(arena, program);
+    submission->request->rerunnable = true;
+    Part *part = NEW(arena, part);
+    part->min_nodes = part->max_nodes = nodes;
+    part_add_amount(arena, part, RESOURCE_GPU, SCOPE__PER_NODE, (uint64_t)gpus_per_node * WHOLE);
+    ADD(arena, submission->request, parts, part);
+    APPEND(arena, world->users, world->user_count, (User){.submission = submission, .cancels = cancels});
+}
+
+bool user_step(World *world, User *user)
+{
+    Agent *agent = world->nodes[0].agent;
+    if (user->stage == DONE || user->is_calling || !agent)
+        return false;
+    JobFilter filter = JOB_FILTER__INIT;
+    filter.ids = &user->job;
+    filter.n_ids = 1;
+    Cancellation cancellation = CANCELLATION__INIT;
+    cancellation.filter = &filter;
+    JobWait wait = JOB_WAIT__INIT;
+    wait.id = user->job;
+    const Call calls[] = {
+        [SUBMITTING] = {.body_case = CALL__BODY_SUBMIT, .submit = user->submission},
+        [CANCELLING] = {.body_case = CALL__BODY_CANCEL, .cancel = &cancellation},
+        [WAITING] = {.body_case = CALL__BODY_WAIT, .wait = &wait},
+    };
+    Call call = calls[user->stage];
+    call.base.descriptor = &call__descriptor;
+    call.repeated = user->has_called;
+    user->is_calling = user->has_called = true;
+    agent_called(agent, (ClientId)(user - world->users) + 1, &(Identity)IDENTITY__INIT, &call);
+    return true;
+}
+
+void user_answered(World *world, ClientId client, Bytes packed)
+{
+    User *user = &world->users[client - 1];
+    const Reply *reply = UNPACK(&world->arena, reply, packed);
+    user->is_calling = false;
+    if (reply->refusal) {
+        if (reply->refusal != REFUSAL__TRY_AGAIN)
+            breach(world, "a user was refused: %s", reply->message);
+        return;
+    }
+    if (user->stage == SUBMITTING) {
+        user->job = reply->job_id;
+        check_acknowledged(world, user);
+    }
+    user->result = user->stage == WAITING ? reply->jobs[0]->job : NULL;
+    user->stage += user->stage == SUBMITTING && !user->cancels ? 2 : 1;
+    user->has_called = false;
+}
