@@ -1,5 +1,6 @@
 #include "controller/waiters.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -45,6 +46,7 @@ static void waiter_free(Controller *controller, Waiter *waiter)
     DL_DELETE2(waiter->peer->waiters, waiter, peer_prev, peer_next);
     free(waiter);
     if (!list->waiters) {
+        assert(controller->waits);
         HASH_DELETE(hh, controller->waits, list);
         free(list);
     }

@@ -202,7 +202,7 @@ static bool try_placing(Arena *arena, Attempt attempt, Placement *placement)
     attempt.scratch = &scratch;
     if (!gather(&attempt))
         return false;
-    if (attempt.candidates.count < attempt.demand->min_nodes)
+    if (!attempt.candidates.items || attempt.candidates.count < attempt.demand->min_nodes)
         return explain_too_few(&attempt);
     if (!meet_quotas(&attempt))
         return false;

@@ -147,7 +147,7 @@ size_t spread(const Demand *demand, Candidates candidates)
     for (size_t i = 0; i < candidates.count; i++)
         pinned += candidates.items[i].pinned;
     size_t fewest = MAX(demand->min_nodes, pinned), most = MIN(demand->max_nodes, candidates.count);
-    if (fewest > most)
+    if (!fewest || fewest > most)
         return 0;
     if (demand->node_choice == MOST_NODES)
         return spread_over(demand, candidates, most) ? most : 0;

@@ -39,9 +39,9 @@ static Watch *watch_new(AgentHost *host, const RunId *run, event_callback_fn ret
     return watch;
 }
 
-static void watch_free(Watch *watch)
+static void watch_free(AgentHost *host, Watch *watch)
 {
-    DL_DELETE(watch->host->watches, watch);
+    DL_DELETE(host->watches, watch);
     channel_close(watch->channel);
     event_free(watch->retry);
     free(watch);
@@ -83,7 +83,7 @@ static void look_after(Watch *watch)
         return;
     Remains remains = spool_remains(&scratch, &watch->host->spool, &watch->run);
     agent_shepherd_gone(watch->host->agent, &watch->run, &remains);
-    watch_free(watch);
+    watch_free(watch->host, watch);
 }
 
 static void on_look_again(int unused, short what, void *context)
@@ -106,7 +106,7 @@ bool shepherds_recover(AgentHost *host, Error *error)
         Remains remains = spool_remains(&scratch, &host->spool, &runs[i]);
         agent_recover(host->agent, &runs[i], alive ? NULL : &remains);
         if (!alive)
-            watch_free(watch);
+            watch_free(host, watch);
     }
     return true;
 }
@@ -169,7 +169,7 @@ static void on_sweep(int unused, short what, void *context)
         return;
     }
     agent_swept(host->agent, &watch->run);
-    watch_free(watch);
+    watch_free(host, watch);
     host_carry_out_effects(host);
 }
 
@@ -183,5 +183,5 @@ void shepherds_leave(AgentHost *host)
 {
     Watch *watch, *next;
     DL_FOREACH_SAFE (host->watches, watch, next)
-        watch_free(watch);
+        watch_free(host, watch);
 }
