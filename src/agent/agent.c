@@ -148,6 +148,11 @@ void agent_shepherd_gone(Agent *agent, const RunId *id, const Remains *remains)
         conclude_as(agent, run, OUTCOME__LAUNCH_FAILED, "did not start; see the agent's log");
 }
 
+void agent_heard(Agent *agent, News *news)
+{
+    report(agent, REPORT(NEWS, .news = news));
+}
+
 void agent_swept(Agent *agent, const RunId *id)
 {
     Run *run = find_run(agent, id);
@@ -288,11 +293,26 @@ static void on_stop(Agent *agent, const Order *order)
     }
 }
 
+static void relay(Agent *agent, const RunId *id, const Order *order)
+{
+    const Run *run = find_run(agent, id);
+    if (run && !run->report.ending)
+        emit_for_run(agent, EFFECT_RELAY, id, &order->base);
+}
+
 static void on_signal(Agent *agent, const Order *order)
 {
-    const Run *run = find_run(agent, order->signal->run);
-    if (run && !run->report.ending)
-        emit_for_run(agent, EFFECT_RELAY, run->report.run, &order->base);
+    relay(agent, order->signal->run, order);
+}
+
+static void on_pace(Agent *agent, const Order *order)
+{
+    relay(agent, order->pace->run, order);
+}
+
+static void on_step(Agent *agent, const Order *order)
+{
+    relay(agent, order->step->run, order);
 }
 
 static void on_forget(Agent *agent, const Order *order)
@@ -314,7 +334,8 @@ void agent_ordered(Agent *agent, const Order *order)
         {ORDER__BODY_WELCOME, GREETED, on_welcome}, {ORDER__BODY_REJECTION, GREETED, on_rejection},
         {ORDER__BODY_LAUNCH, WELCOME, on_launch},   {ORDER__BODY_STOP, WELCOME, on_stop},
         {ORDER__BODY_SIGNAL, WELCOME, on_signal},   {ORDER__BODY_FORGET, WELCOME, on_forget},
-        {ORDER__BODY_ANSWER, WELCOME, on_answer},
+        {ORDER__BODY_ANSWER, WELCOME, on_answer},   {ORDER__BODY_PACE, WELCOME, on_pace},
+        {ORDER__BODY_STEP, WELCOME, on_step},
     };
     for (size_t i = 0; i < LENGTH(handlers); i++)
         if (handlers[i].kind == order->body_case && handlers[i].link == agent->link)

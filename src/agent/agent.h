@@ -61,6 +61,7 @@ void agent_ordered(Agent *agent, const Order *order);
 void agent_called(Agent *agent, ClientId client, Identity *caller, const Call *call);
 void agent_client_left(Agent *agent, ClientId client);
 
+void agent_heard(Agent *agent, News *news);
 void agent_shepherd_gone(Agent *agent, const RunId *run, const Remains *remains);
 void agent_swept(Agent *agent, const RunId *run);
 

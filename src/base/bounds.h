@@ -12,7 +12,12 @@
 
 #define MAX_HOSTS 131072
 #define MAX_NAME_LENGTH 64
+#define MAX_REASON_BYTES 1024
+#define MAX_STEP_NAME_BYTES 4096
 #define MAX_TASKS 16777216
+#define MAX_STEP_TASKS 1048576
+#define MAX_NODE_TASKS 4096     /* of one step */
+#define MAX_STEPS_AT_ONCE 16384 /* in one job */
 #define MAX_THREADS_PER_CORE 16
 #define MAX_MEMORY_MIB (1ULL << 36)
 #define MAX_SECONDS (3650U * 86400U)

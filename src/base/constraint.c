@@ -147,3 +147,11 @@ bool term_holds(const Term *term, const Term *choice, Strings features)
         return term->kind == EITHER;
     return term_holds(term->right, choice, features);
 }
+
+bool constraint_allows(const Constraint *constraint, Strings features)
+{
+    for (size_t i = 0; i < MAX(constraint->choice_count, 1); i++)
+        if (term_holds(constraint->each_node, constraint->choices ? constraint->choices[i] : NULL, features))
+            return true;
+    return false;
+}

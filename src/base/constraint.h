@@ -29,3 +29,6 @@ MUST_CHECK bool constraint_parse(Arena *arena, const char *text, Constraint *con
 
 /* `choice` is the alternative that stands for the brackets, if there are any. */
 bool term_holds(const Term *term, const Term *choice, Strings features);
+
+/* Whether a node with those features could be among the job's, under any of the alternatives. */
+bool constraint_allows(const Constraint *constraint, Strings features);

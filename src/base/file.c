@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -166,4 +167,34 @@ char *program_directory(Arena *arena, Error *error)
     if (length < 0)
         return fail_null(error, "cannot read /proc/self/exe: %m");
     return path_parent(arena, copy_bytes(arena, path, (size_t)length));
+}
+
+int message_as_file(const ProtobufCMessage *message, Error *error)
+{
+    SCRATCH(scratch);
+    Bytes packed = message_pack(&scratch, message);
+    int file = memfd_create(message->descriptor->short_name, MFD_CLOEXEC);
+    if (file >= 0 && write_all(file, packed.data, packed.len) && lseek(file, 0, SEEK_SET) == 0)
+        return file;
+    error_set(error, REFUSAL__INVALID, "cannot make a file in memory: %m");
+    close_descriptor(&file);
+    return -1;
+}
+
+char *read_complaint(Arena *arena, int pipe)
+{
+    char text[sizeof(Error)];
+    ssize_t length = read(pipe, text, sizeof text);
+    return trim(copy_bytes(arena, text, (size_t)MAX(length, 0)));
+}
+
+int open_stream(const char *path, int flags, Error *error)
+{
+    SCRATCH(scratch);
+    if (flags & O_CREAT && !make_directories(&scratch, path_parent(&scratch, path), 0777, NULL, error))
+        return -1;
+    int file = open(path, flags | O_NOCTTY | O_CLOEXEC, 0666);
+    if (file < 0)
+        error_set(error, REFUSAL__INVALID, "cannot open %s: %m", path);
+    return file;
 }

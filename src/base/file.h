@@ -22,6 +22,12 @@ char *read_value(Arena *arena, const char *path);
 MUST_CHECK void *read_record(Arena *arena, const char *path, const ProtobufCMessageDescriptor *type,
                              Error *error);
 
+/* What has been written to a non-blocking pipe so far, up to the length of an error. */
+char *read_complaint(Arena *arena, int pipe);
+
+/* A file in memory that holds the message, for a program's standard input; or -1. */
+MUST_CHECK int message_as_file(const ProtobufCMessage *message, Error *error);
+
 MUST_CHECK bool write_all(int descriptor, const void *data, size_t length);
 
 typedef enum {
@@ -40,6 +46,9 @@ static inline Bytes bytes_of(const char *text)
 
 /* Makes `path` and its missing parents. Unless NULL, `made` gains each one, outermost first. */
 MUST_CHECK bool make_directories(Arena *arena, const char *path, mode_t mode, Strings *made, Error *error);
+
+/* Makes the missing directories of a file that is to be created. Returns a descriptor, or -1. */
+MUST_CHECK int open_stream(const char *path, int flags, Error *error);
 
 /* The entries' names in natural order, without those that start with a dot. */
 MUST_CHECK bool list_directory(Arena *arena, const char *path, Strings *names, Error *error);

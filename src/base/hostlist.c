@@ -151,9 +151,16 @@ void hostlist_sort(Strings *names)
     names->count = kept;
 }
 
+size_t hostlist_position(Strings sorted, const char *name)
+{
+    char **found =
+        sorted.count ? bsearch(&name, sorted.items, sorted.count, sizeof *sorted.items, compare_names) : NULL;
+    return found ? (size_t)(found - sorted.items) : sorted.count;
+}
+
 bool hostlist_has(Strings sorted, const char *name)
 {
-    return sorted.count && bsearch(&name, sorted.items, sorted.count, sizeof *sorted.items, compare_names);
+    return hostlist_position(sorted, name) < sorted.count;
 }
 
 bool hostlist_set(Arena *arena, const char *list, Strings *names, Error *error)

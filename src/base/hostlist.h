@@ -16,6 +16,9 @@ void hostlist_sort(Strings *names);
 /* `sorted` has been through hostlist_sort. */
 bool hostlist_has(Strings sorted, const char *name);
 
+/* Where it is in such a list; the count if it is not there. */
+size_t hostlist_position(Strings sorted, const char *name);
+
 /* hostlist_expand, then hostlist_sort. */
 MUST_CHECK bool hostlist_set(Arena *arena, const char *list, Strings *names, Error *error);
 

@@ -1,10 +1,11 @@
-/* What agents and the controller agree on beyond the messages themselves. */
+/* What Roster's processes agree on beyond the messages themselves. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "base/bounds.h"
 #include "link.pb-c.h"
+#include "stream.pb-c.h"
 
 /* Raised when adding a field is not enough. */
 #define PROTOCOL_VERSION 1
@@ -16,8 +17,17 @@ typedef struct {
     bool at_home; /* started from the controller's own directory */
 } Credentials;
 
-/* Initialisers for the two envelopes: ORDER(STOP, .stop = &stop). */
+/* Values of a Brief's `input_rank`. */
+#define EVERY_RANK (-1)
+#define NO_RANK (-2)
+
+/* A runner proves to its console that it has the key for this name: the step's id and its own position. */
+#define RUNNER_IDENTITY "%u.%u"
+
+/* Initialisers for the envelopes: ORDER(STOP, .stop = &stop). */
 #define ORDER(kind, ...)                                                                                     \
     (&(Order){PROTOBUF_C_MESSAGE_INIT(&order__descriptor), ORDER__BODY_##kind, {__VA_ARGS__}})
+#define NOTE(kind, ...)                                                                                      \
+    (&(Note){PROTOBUF_C_MESSAGE_INIT(&note__descriptor), NOTE__BODY_##kind, {__VA_ARGS__}})
 #define REPORT(kind, ...)                                                                                    \
     (&(Report){PROTOBUF_C_MESSAGE_INIT(&report__descriptor), REPORT__BODY_##kind, {__VA_ARGS__}})

@@ -54,3 +54,16 @@ bool same_run(const RunId *a, const RunId *b)
 {
     return a->job == b->job && a->attempt == b->attempt && a->incarnation == b->incarnation;
 }
+
+JobState job_shown_state(const Job *job)
+{
+    return job->state == JOB_STATE__RUNNING && job->suspend_time ? JOB_STATE__SUSPENDED : job->state;
+}
+
+bool job_is_preparing(const Job *job)
+{
+    for (size_t i = 0; i < job->n_shares; i++)
+        if (job->shares[i]->preparing)
+            return true;
+    return false;
+}

@@ -1,4 +1,4 @@
-/* Reading and building the amounts of a request, for the core and the dialects alike. */
+/* Reading requests and jobs, and building amounts, for the core and the dialects alike. */
 #pragma once
 
 #include "base/memory.h"
@@ -17,6 +17,12 @@ Amount *part_scoped_amount(const Part *part, const char *resource, Scope scope);
 
 /* `resource` must outlive the part. */
 Amount *part_add_amount(Arena *arena, Part *part, const char *resource, Scope scope, uint64_t value);
+
+/* Its state, with SUSPENDED told apart from RUNNING. */
+JobState job_shown_state(const Job *job);
+
+/* Whether the prolog of some node has yet to pass. */
+bool job_is_preparing(const Job *job);
 
 /* "12.0.1a2b3c4d": job, attempt and incarnation. */
 char *run_name(Arena *arena, const RunId *run);

@@ -20,14 +20,15 @@ static int describe(posix_spawn_file_actions_t *files, posix_spawnattr_t *attrib
                    ?: posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
 }
 
-pid_t spawn_detached(char *const *arguments, const int *descriptors, size_t count, Error *error)
+pid_t spawn_detached(char *const *arguments, char *const *variables, const int *descriptors, size_t count,
+                     Error *error)
 {
     posix_spawn_file_actions_t files = {0};
     posix_spawnattr_t attributes = {0};
     pid_t pid = -1;
     int problem = posix_spawn_file_actions_init(&files) ?: posix_spawnattr_init(&attributes)
                                                         ?: describe(&files, &attributes, descriptors, count)
-                                                        ?: posix_spawn(&pid, arguments[0], &files, &attributes, arguments, environ);
+                                                        ?: posix_spawn(&pid, arguments[0], &files, &attributes, arguments, variables);
     posix_spawn_file_actions_destroy(&files);
     posix_spawnattr_destroy(&attributes);
     if (problem)

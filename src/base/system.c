@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -90,4 +91,11 @@ void log_line(const char *pattern, ...)
     va_end(arguments);
     SCRATCH(scratch);
     fprintf(stderr, "%s %s\n", format_time(&scratch, wall_clock()), line);
+}
+
+void allow_many_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }

@@ -12,6 +12,9 @@ Millis steady_clock(void);
 
 void pause_for(Millis span);
 
+/* Raises this process's limit on descriptors as far as it may. */
+void allow_many_descriptors(void);
+
 void random_bytes(void *bytes, size_t length);
 
 /* 32 hexadecimal digits, never repeated. They start with the time, so an index of them grows at its end. */

@@ -40,6 +40,13 @@ static bool read_name(const Value *value, void *field, Error *error)
     return check_name(value->text, error);
 }
 
+static bool read_full_path(const Value *value, void *field, Error *error)
+{
+    *(const char **)field = value->text;
+    return *value->text == '/' ||
+           fail(error, "\"%s\" is not a full path, as it is on the nodes", value->text);
+}
+
 static bool read_qsub_dialect(const Value *value, void *field, Error *error)
 {
     *(const char **)field = value->text;
@@ -209,7 +216,7 @@ static bool read_topology(const Value *value, void *field, Error *error)
     return node->topology != NULL;
 }
 
-static const ValueKind a_name = {read_name, write_text, false},
+static const ValueKind a_name = {read_name, write_text, false}, a_path = {read_full_path, write_text, false},
                        a_dialect = {read_qsub_dialect, write_text, false},
                        some_hosts = {read_hosts, write_text, true},
                        some_nodes = {read_queue_nodes, write_text, true},
@@ -227,6 +234,10 @@ const ConfigKey cluster_keys[] = {
     {"kill_wait", &some_seconds, offsetof(Config, kill_wait_s)},
     {"node_timeout", &some_seconds, offsetof(Config, node_timeout_s)},
     {"operator_hosts", &some_hosts, offsetof(Config, operator_hosts)},
+    {"prolog", &a_path, offsetof(Config, prolog)},
+    {"epilog", &a_path, offsetof(Config, epilog)},
+    {"prolog_timeout", &some_seconds, offsetof(Config, prolog_timeout_s)},
+    {"tmp_directory", &a_path, offsetof(Config, tmp_directory)},
     {"qsub_dialect", &a_dialect, offsetof(Config, qsub_dialect)},
     {0},
 };

@@ -54,7 +54,7 @@ static bool start(const char *directory, Daemon *daemon, Error *error)
                                daemon->node ? "--node" : NULL,
                                daemon->node,
                                NULL};
-    daemon->child = spawn_detached((char **)arguments, (int[]){nothing, log, log}, 3, error);
+    daemon->child = spawn_detached((char **)arguments, environ, (int[]){nothing, log, log}, 3, error);
     return daemon->child > 0;
 }
 

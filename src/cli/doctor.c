@@ -87,12 +87,19 @@ static void print_confinement(Arena *arena, const char *directory, const Setup *
                               : NULL;
     const Means *means = agents ?: confinement_probe(arena);
     printf("\nConfinement%s\n", agents ? "" : ", if this user started an agent here");
-    printf("  processes  %s\n",
-           *means->cgroup ? "tracked in a cgroup, and by a subreaper" : "tracked by a subreaper");
-    printf("  GPUs       %s\n", means->can_fence ? "fenced: a job cannot open another's device files"
-                                                 : "not fenced: only variables tell a job which are its own");
-    printf("  cores      bound by affinity, which a job can change\n");
-    printf("  memory     booked, but not limited\n");
+    static const struct {
+        const char *name, *with, *without;
+    } controls[CONTROLS] = {
+        [CONTROL_PROCESSES] = {"processes", "tracked in a cgroup, and by a subreaper",
+                               "tracked by a subreaper"},
+        [CONTROL_DEVICES] = {"GPUs", "fenced: a job cannot open another's device files",
+                             "not fenced: only variables tell a job which are its own"},
+        [CONTROL_MEMORY] = {"memory", "limited to what a job has booked", "booked, but not limited"},
+        [CONTROL_CORES] = {"cores", "bound by a cpuset", "bound by affinity, which a job can change"},
+    };
+    for (Control control = 0; control < CONTROLS; control++)
+        printf("  %-10s %s\n", controls[control].name,
+               means_include(means, control) ? controls[control].with : controls[control].without);
     print_notes(STRINGS_OF(means, notes));
 }
 

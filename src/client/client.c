@@ -96,15 +96,14 @@ Reply *call_cluster(Arena *arena, Call *call, Error *error)
     return call_via(arena, route_to(arena, NULL), call, error);
 }
 
-Job *await_job(Arena *arena, uint64_t id, Error *error)
+Reply *await_milestone(Arena *arena, uint64_t id, Milestone milestone, Error *error)
 {
     JobWait wait = JOB_WAIT__INIT;
     wait.id = id;
+    wait.until = milestone;
     Route route = route_to(arena, NULL);
     route.patience = NEVER;
-    route.quiet = true;
-    const Reply *reply = call_via(arena, route, CALL(WAIT, .wait = &wait), error);
-    if (!reply)
-        return NULL;
-    return reply->n_jobs ? reply->jobs[0]->job : fail_null(error, "the controller's reply has no job");
+    route.quiet = milestone != MILESTONE__AT_ONCE;
+    Reply *reply = call_via(arena, route, CALL(WAIT, .wait = &wait), error);
+    return !reply || reply->n_jobs ? reply : fail_null(error, "the controller's reply has no job");
 }

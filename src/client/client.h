@@ -23,5 +23,5 @@ Route route_to(Arena *arena, const char *directory);
 MUST_CHECK Reply *call_via(Arena *arena, Route route, Call *call, Error *error);
 MUST_CHECK Reply *call_cluster(Arena *arena, Call *call, Error *error);
 
-/* Returns its record once it has ended, however long that takes. */
-MUST_CHECK Job *await_job(Arena *arena, uint64_t id, Error *error);
+/* The reply has the job. If it has yet to get there, this waits, however long that takes. */
+MUST_CHECK Reply *await_milestone(Arena *arena, uint64_t id, Milestone milestone, Error *error);

@@ -81,7 +81,8 @@ Reply *submit_job(Arena *arena, const Profile *profile, Request *request, Bytes 
     submission.environment = environment_pack(environment);
     submission.token = unique_token(arena);
     Strings made = {0};
-    Reply *reply = prepare_streams(arena, profile, request, &made, error)
+    Reply *reply = request->program->lifetime != LIFETIME__SCRIPT ||
+                           prepare_streams(arena, profile, request, &made, error)
                        ? call_cluster(arena, CALL(SUBMIT, .submit = &submission), error)
                        : NULL;
     while (!reply && made.count && rmdir(made.items[made.count - 1]) == 0)

@@ -24,6 +24,11 @@ static const struct {
     {CALL__BODY_LIST_NODES, ANY_USER, serve_list_nodes},
     {CALL__BODY_SHOW_CONFIG, ANY_USER, serve_show_config},
     {CALL__BODY_APPLY_CONFIG, OPERATOR, serve_apply_config},
+    {CALL__BODY_START_STEP, ANY_USER, serve_start_step}, /* these three only in their own jobs */
+    {CALL__BODY_CHECK_STEP, ANY_USER, serve_check_step},
+    {CALL__BODY_FAREWELL, ANY_USER, serve_farewell},
+    {CALL__BODY_SUSPEND, OPERATOR, serve_suspend},
+    {CALL__BODY_DRAIN, OPERATOR, serve_drain},
 };
 
 static bool is_operator(const Visit *visit)
@@ -40,6 +45,22 @@ bool visit_may_manage(const Visit *visit, const Job *job)
     for (size_t i = 0; visit->caller->uid == 0 && i < job->n_shares; i++)
         is_root_where_it_runs |= equal(job->shares[i]->node, visit->peer->credentials.node);
     return job->owner->uid == visit->caller->uid || is_root_where_it_runs || is_operator(visit);
+}
+
+bool visit_check_owner(const Visit *visit, const Job *job, Error *error)
+{
+    return job->owner->uid == visit->caller->uid ||
+           refuse(error, REFUSAL__DENIED, "job %" PRIu64 " belongs to %s", job->id, job->owner->user);
+}
+
+LiveJob *visit_find_job(const Visit *visit, uint64_t id, Error *error)
+{
+    LiveJob *job = workload_job(&visit->controller->workload, id);
+    if (!job && id && id <= visit->controller->last_job)
+        error_set(error, REFUSAL__ALREADY_ENDED, "job %" PRIu64 " has already ended", id);
+    else if (!job)
+        error_set(error, REFUSAL__NO_SUCH_JOB, "there is no job %" PRIu64, id);
+    return job;
 }
 
 void visit_recall(Visit *visit, const uint64_t *ids, size_t id_count, const char *token)

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "controller/selection.h"
+#include "controller/steps.h"
 
 #define MAX_OBJECTIONS 1000
 
@@ -12,7 +13,9 @@ static bool signal_job(Visit *visit, const LiveJob *job, Error *error)
         return fail(error, "it has not started, so there is nothing to signal");
     Signal signal = SIGNAL__INIT;
     signal.run = record->run;
-    signal.number = visit->call->cancel->signal;
+    signal.number = visit->call->cancel->signal ?: SIGKILL;
+    signal.everything = visit->call->cancel->everything;
+    signal.step = visit->call->cancel->step;
     signal.script_only = visit->call->cancel->script_only;
     for (size_t i = 0; i < record->n_shares; i++) {
         const Node *node = job->holdings[i].node;
@@ -34,17 +37,17 @@ static bool act_on(Visit *visit, LiveJob *job, Error *error)
         return refuse(error, REFUSAL__DENIED, "it belongs to %s", record->owner->user);
     if (record->state == JOB_STATE__ENDED)
         return refuse(error, REFUSAL__ALREADY_ENDED, "it has already ended");
+    if (cancel->step && !find_step(job, cancel->step - 1))
+        return cancel->step > record->steps_started
+                   ? refuse(error, REFUSAL__NO_SUCH_JOB, "it has no step %u", cancel->step - 1)
+                   : refuse(error, REFUSAL__ALREADY_ENDED, "step %u has already ended", cancel->step - 1);
     bool at_once = cancel->signal == SIGKILL && !cancel->script_only;
-    if (cancel->signal && !at_once)
+    if (cancel->step || (cancel->signal && !at_once))
         return signal_job(visit, job, error);
 
-    job_stop(workload, job, OUTCOME__CANCELLED, format(visit->arena, "cancelled by %s", visit->caller->user),
-             visit->controller->now);
-    if (record->run_again)
-        record->ending->outcome = OUTCOME__CANCELLED;
-    record->run_again = false;
+    job_cancel(workload, job, format(visit->arena, "cancelled by %s", visit->caller->user),
+               visit->controller->now);
     record->kill_at_once |= at_once;
-    job_mark_changed(workload, job);
     return true;
 }
 

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "controller/attendance.h"
 #include "controller/calls.h"
 #include "controller/nodes.h"
 #include "controller/runs.h"
+#include "controller/steps.h"
 #include "controller/waiters.h"
 #include "core/scheduler.h"
 
@@ -21,6 +23,7 @@ Controller *controller_new(const Tenure *tenure, uint32_t owner, Millis now)
                                .last_job = tenure->last_job,
                                .owner = owner,
                                .started = now,
+                               .now = now,
                                .turn = empty_turn};
     workload_init(&controller->workload, tenure->incarnation);
     return controller;
@@ -40,6 +43,7 @@ void controller_free(Controller *controller)
         return;
     while (controller->peers)
         peer_free(controller, controller->peers);
+    attendance_destroy(controller);
     workload_destroy(&controller->workload);
     blobs_destroy(&controller->blobs);
     arena_clear(&controller->turn.arena);
@@ -72,7 +76,11 @@ bool controller_restore(Controller *controller, const Rows *rows, Error *error)
             return fail(error, "the script or environment of job %" PRIu64 " is missing", job->id);
         if (!workload_add(&controller->workload, job, error))
             return false;
+        attendance_expect(controller, job, SECONDS(cluster->site->node_timeout_s));
     }
+    for (size_t i = 0; i < rows->n_steps; i++)
+        if (!step_restore(controller, rows->steps[i], error))
+            return false;
     return true;
 }
 
@@ -126,6 +134,8 @@ void controller_received(Controller *controller, PeerId id, const Report *report
         call_handle(controller, peer, report->call, NULL);
     } else if (report->body_case == REPORT__BODY_ENDED) {
         run_ended(controller, peer, report->ended);
+    } else if (report->body_case == REPORT__BODY_NEWS) {
+        run_news(controller, peer, report->news);
     } else if (report->body_case == REPORT__BODY_HANGUP) {
         waiters_drop(controller, peer, report->hangup->call);
     }
@@ -178,7 +188,8 @@ static void act_on_changes(Controller *controller)
         for (size_t i = 0; i < job->record->n_shares; i++)
             run_instruct(controller, &job->holdings[i]);
         if (job->record->state == JOB_STATE__ENDED)
-            waiters_answer(controller, job->record);
+            attendance_forget(controller, job->record->id);
+        waiters_wake(controller, job->record->id);
     }
 }
 
@@ -186,12 +197,15 @@ Turn controller_end_turn(Controller *controller, Millis now)
 {
     controller->now = now;
     nodes_check_silence(controller);
+    attendance_check(controller);
     Millis next_retirement = retire_finished(controller);
     bool more_to_try = schedule(&controller->workload, now);
     act_on_changes(controller);
 
     Turn turn = controller->turn;
-    turn.wake_at = more_to_try ? now : MIN(next_retirement, controller->next_silence_check);
+    turn.wake_at = more_to_try ? now
+                               : MIN(next_retirement,
+                                     MIN(controller->next_silence_check, controller->next_attendance_check));
     controller->turn = empty_turn;
     return turn;
 }

@@ -47,7 +47,7 @@ typedef struct {
 Controller *controller_new(const Tenure *tenure, uint32_t owner, Millis now);
 void controller_free(Controller *controller);
 
-/* Takes stored rows, before any event: the configuration, nodes and blobs, then jobs by id. */
+/* Takes stored rows, before any event: the configuration, nodes and blobs, then jobs by id, then steps. */
 MUST_CHECK bool controller_restore(Controller *controller, const Rows *rows, Error *error);
 
 void controller_connected(Controller *controller, PeerId peer, const Credentials *credentials);

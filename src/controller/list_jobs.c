@@ -1,4 +1,4 @@
-/* Lists jobs a page at a time, and waits for one to end. Scripts and environments are never shown. */
+/* Lists jobs a page at a time, and waits for one. Scripts and environments are never shown. */
 #include "controller/selection.h"
 #include "controller/waiters.h"
 #include "core/scheduler.h"
@@ -121,20 +121,41 @@ bool serve_list_jobs(Visit *visit, Error *error)
     return true;
 }
 
+static bool has_reached(const Job *job, Milestone milestone)
+{
+    bool stopped = job->state >= JOB_STATE__ENDING && !job->run_again;
+    const bool reached[] = {
+        [MILESTONE__JOB_ENDED] = job->state == JOB_STATE__ENDED,
+        [MILESTONE__JOB_STOPPED] = stopped,
+        [MILESTONE__JOB_READY] = stopped || (job->state == JOB_STATE__RUNNING && !job_is_preparing(job)),
+    };
+    return milestone >= LENGTH(reached) || reached[milestone];
+}
+
 bool serve_wait(Visit *visit, Error *error)
 {
-    uint64_t id = visit->call->wait->id;
-    const LiveJob *live = workload_job(&visit->controller->workload, id);
-    Job *record = live ? live->record : find_recalled(visit, id);
+    const JobWait *wait = visit->call->wait;
+    const Workload *workload = &visit->controller->workload;
+    const LiveJob *live = workload_job(workload, wait->id);
+    Job *record = live ? live->record : find_recalled(visit, wait->id);
     if (!record && visit->recalled)
-        return no_such_job(id, error);
+        return no_such_job(wait->id, error);
     if (!record) {
-        visit_recall(visit, &id, 1, NULL);
-    } else if (record->state == JOB_STATE__ENDED) {
-        add_view(visit, record);
-    } else {
-        waiters_add(visit->controller, visit->peer, visit->call->id, id);
-        visit->answer_later = true;
+        visit_recall(visit, &wait->id, 1, NULL);
+        return true;
+    }
+    if (wait->attend && !visit_check_owner(visit, record, error))
+        return false;
+    if (!has_reached(record, wait->until)) {
+        waiters_add(visit, wait->id);
+        return true;
+    }
+    JobView *view = add_view(visit, record);
+    visit->reply->host = visit->call->host;
+    visit->reply->cluster = (char *)workload->cluster.site->name;
+    if (live && live->line) {
+        view->reason = explain_wait(workload, live, error);
+        view->explanation = copy_text(visit->arena, error->message);
     }
     return true;
 }

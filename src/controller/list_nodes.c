@@ -5,6 +5,8 @@
 
 static const char *reason_for(const Node *node)
 {
+    if (*node->record->drain_reason)
+        return node->record->drain_reason;
     if (!node->record->machine)
         return "Has not joined";
     if (!node->peer)
@@ -19,9 +21,10 @@ static NodeView *view_of(Visit *visit, const Node *node)
     const Site *site = visit->controller->workload.cluster.site;
     NodeView *view = NEW(arena, node_view);
     view->name = (char *)node->name;
-    view->up = node_takes_jobs(node);
+    view->up = node->peer && !node->strays;
+    view->drained = *node->record->drain_reason != '\0';
     view->reason = (char *)reason_for(node);
-    view->since = node->since ?: visit->controller->started;
+    view->since = node->record->drain_time ?: node->since ?: visit->controller->started;
     view->machine = node->record->machine ? arena_copy(arena, node->record->machine, sizeof(Machine))
                                           : NEW(arena, machine);
     view->machine->inventory = hardware->inventory;

@@ -2,6 +2,8 @@
 
 #include <utlist.h>
 
+#include "base/hostlist.h"
+#include "controller/calls.h"
 #include "controller/runs.h"
 
 static bool check_hello(Controller *controller, const Peer *peer, const Hello *hello, Error *error)
@@ -68,25 +70,59 @@ static void conclude_earlier_life(Controller *controller, Node *node, const Hell
     }
 }
 
+/* `record` may point into the node's present one. */
+static void update_record(Controller *controller, Node *node, const NodeRecord *record)
+{
+    if (message_equal(&record->base, &node->record->base))
+        return;
+    NodeRecord *copy = message_copy(&controller->turn.arena, &record->base);
+    cluster_adopt_record(&controller->workload.cluster, node, copy);
+    Rows *rows = rows_to_commit(controller);
+    ADD(&controller->turn.arena, rows, nodes, copy);
+}
+
 static void adopt_machine(Controller *controller, const Peer *peer, const Hello *hello)
 {
-    Node *node = peer->node;
-    NodeRecord record = NODE_RECORD__INIT;
-    record.name = node->name;
+    NodeRecord record = *peer->node->record;
     record.machine = hello->machine;
     record.agent_uid = peer->credentials.uid;
-    if (message_equal(&record.base, &node->record->base))
-        return;
-    cluster_adopt_record(&controller->workload.cluster, node, &record);
-    Rows *rows = rows_to_commit(controller);
-    ADD(&controller->turn.arena, rows, nodes, message_copy(&controller->turn.arena, &record.base));
+    update_record(controller, peer->node, &record);
+}
+
+void node_drain(Controller *controller, Node *node, const char *reason)
+{
+    NodeRecord record = *node->record;
+    record.drain_reason = (char *)reason;
+    record.drain_time = *reason ? controller->now : 0;
+    update_record(controller, node, &record);
+    lines_retry(&controller->workload.lines);
+    note(controller, "%s %s%s", node->name, *reason ? "takes no more jobs: " : "takes jobs again", reason);
+}
+
+bool serve_drain(Visit *visit, Error *error)
+{
+    const Drain *drain = visit->call->drain;
+    const Cluster *cluster = &visit->controller->workload.cluster;
+    Strings names;
+    if (!hostlist_set(visit->arena, drain->nodes, &names, error))
+        return false;
+    if (strlen(drain->reason) > MAX_REASON_BYTES)
+        return fail(error, "a reason can have at most %d bytes", MAX_REASON_BYTES);
+    for (size_t i = 0; i < names.count; i++)
+        if (!cluster_node(cluster, names.items[i]))
+            return refuse(error, REFUSAL__NO_SUCH_NODE, "there is no node %s", names.items[i]);
+    for (size_t i = 0; i < names.count; i++)
+        node_drain(visit->controller, cluster_node(cluster, names.items[i]), drain->reason);
+    return true;
 }
 
 static void square_runs(Controller *controller, Peer *peer, const Hello *hello)
 {
     Holding *holding;
-    DL_FOREACH (peer->node->holdings, holding)
+    DL_FOREACH (peer->node->holdings, holding) {
         holding->told = TOLD_NOTHING;
+        holding->told_pace = PACE_UNKNOWN;
+    }
     for (size_t i = 0; i < hello->n_runs; i++) {
         const RunReport *report = hello->runs[i];
         if (report->ending)

@@ -1,4 +1,4 @@
-/* Nodes coming, going and staying away. */
+/* Nodes coming, going, staying away and being taken out. */
 #pragma once
 
 #include "controller/state.h"
@@ -7,6 +7,9 @@
 void node_greeted(Controller *controller, Peer *peer, const Hello *hello);
 
 void node_left(Controller *controller, Node *node);
+
+/* Its running jobs go on. An empty reason puts it back. */
+void node_drain(Controller *controller, Node *node, const char *reason);
 
 /* Ends the jobs of nodes that have been away for longer than the site allows. */
 void nodes_check_silence(Controller *controller);

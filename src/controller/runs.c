@@ -1,25 +1,17 @@
 #include "controller/runs.h"
 
+#include "controller/nodes.h"
+#include "controller/steps.h"
+
+/* So that a job on which every prolog fails does not take out every node. */
+#define MAX_FALSE_STARTS 2
+
 Holding *find_holding(const Node *node, const RunId *run)
 {
     for (Holding *holding = node->holdings; holding; holding = holding->next)
         if (same_run(holding->job->record->run, run))
             return holding;
     return NULL;
-}
-
-/* Nothing, unless every one of the cores is hardware. */
-static void add_os_cpus(Arena *arena, Launch *launch, const Holding *holding)
-{
-    BITSET_FOREACH (index, &holding->held.cores) {
-        const Core *core = holding->node->hardware.inventory->cores[index];
-        if (!core->n_os_cpus) {
-            launch->n_os_cpus = 0;
-            return;
-        }
-        for (size_t i = 0; i < core->n_os_cpus; i++)
-            ADD(arena, launch, os_cpus, core->os_cpus[i]);
-    }
 }
 
 static void send_launch(Controller *controller, const Peer *peer, const Holding *holding)
@@ -41,7 +33,10 @@ static void send_launch(Controller *controller, const Peer *peer, const Holding 
     launch.n_items = holding->node->hardware.inventory->n_items;
     BITSET_FOREACH (index, &holding->held.items)
         ADD(&scratch, &launch, granted, index);
-    add_os_cpus(&scratch, &launch, holding);
+    launch.cores = holding->node->hardware.inventory->cores;
+    launch.n_cores = holding->node->hardware.inventory->n_cores;
+    launch.chores = (NodeChores *)&site->chores;
+    launch.held = job_is_preparing(job);
     send_order(controller, peer, ORDER(LAUNCH, .launch = &launch));
 }
 
@@ -54,20 +49,87 @@ static void send_stop(Controller *controller, const Peer *peer, RunId *run, Outc
     send_order(controller, peer, ORDER(STOP, .stop = &stop));
 }
 
+static void send_pace(Controller *controller, const Peer *peer, Holding *holding)
+{
+    const Job *job = holding->job->record;
+    Pace pace = PACE__INIT;
+    pace.run = job->run;
+    pace.held = job_is_preparing(job);
+    pace.suspended = job->suspend_time != 0;
+    unsigned needed = pace.held ? PACE_HELD : pace.suspended ? PACE_SUSPENDED : PACE_RUNNING;
+    if (holding->told_pace != needed)
+        send_order(controller, peer, ORDER(PACE, .pace = &pace));
+    holding->told_pace = needed;
+}
+
 void run_instruct(Controller *controller, Holding *holding)
 {
     const Peer *peer = holding->node ? find_peer(controller, holding->node->peer) : NULL;
     const Job *job = holding->job->record;
-    unsigned needed = job->state == JOB_STATE__RUNNING ? TOLD_TO_RUN
-                      : job->kill_at_once              ? TOLD_TO_KILL
-                                                       : TOLD_TO_STOP;
-    if (!peer || holding->told >= needed)
+    if (!peer)
         return;
-    holding->told = needed;
-    if (needed == TOLD_TO_RUN)
+    if (job->state != JOB_STATE__RUNNING) {
+        unsigned needed = job->kill_at_once ? TOLD_TO_KILL : TOLD_TO_STOP;
+        if (holding->told < needed)
+            send_stop(controller, peer, job->run, job->ending->outcome, job->kill_at_once);
+        holding->told = MAX(holding->told, needed);
+        return;
+    }
+    bool is_new_link = holding->told_pace == PACE_UNKNOWN;
+    if (holding->told == TOLD_NOTHING) {
         send_launch(controller, peer, holding);
-    else
-        send_stop(controller, peer, job->run, job->ending->outcome, job->kill_at_once);
+        holding->told = TOLD_TO_RUN;
+        holding->told_pace = job_is_preparing(job) ? PACE_HELD : PACE_RUNNING;
+    }
+    send_pace(controller, peer, holding);
+    if (is_new_link)
+        steps_remind(controller, holding);
+}
+
+void run_news(Controller *controller, const Peer *peer, const News *news)
+{
+    Holding *holding = news->run ? find_holding(peer->node, news->run) : NULL;
+    if (!holding)
+        return;
+    Job *job = holding->job->record;
+    if (news->step_ending)
+        step_ended(controller, holding, news->step, news->step_ending);
+    if (news->prepared && holding->share->preparing && job->state == JOB_STATE__RUNNING) {
+        holding->share->preparing = false;
+        job->start_time = controller->now;
+        job_mark_changed(&controller->workload, holding->job);
+    }
+}
+
+static bool runs_again(const Job *job, Outcome outcome)
+{
+    if (job_is_preparing(job))
+        return (outcome == OUTCOME__PROLOG_FAILED || outcome == OUTCOME__NODE_FAILED) &&
+               job->false_starts < MAX_FALSE_STARTS;
+    return outcome == OUTCOME__NODE_FAILED && job->request->rerunnable &&
+           job->request->program->lifetime == LIFETIME__SCRIPT;
+}
+
+static bool is_own_exit(Outcome outcome)
+{
+    return outcome == OUTCOME__COMPLETED || outcome == OUTCOME__FAILED;
+}
+
+/* The first word on how a job ended need not come from the node that knows best. */
+static void correct_outcome(Job *job, const Ending *ending, bool is_first_node)
+{
+    Ending *own = job->ending;
+    bool has_script = job->request->program->lifetime == LIFETIME__SCRIPT;
+    if (is_first_node && has_script) {
+        own->exit_code = ending->exit_code;
+        own->signal = ending->signal;
+        if (own->outcome == OUTCOME__TIMED_OUT && is_own_exit(ending->outcome))
+            own->outcome = ending->outcome;
+    }
+    if (!has_script && is_own_exit(own->outcome) && ending->outcome == OUTCOME__TIMED_OUT)
+        own->outcome = OUTCOME__TIMED_OUT;
+    if (ending->out_of_memory && is_own_exit(own->outcome))
+        own->outcome = OUTCOME__OUT_OF_MEMORY;
 }
 
 void run_conclude(Controller *controller, Holding *holding, const Ending *ending)
@@ -79,14 +141,14 @@ void run_conclude(Controller *controller, Holding *holding, const Ending *ending
         Millis time =
             ending->time ? MIN(MAX(ending->time, record->start_time), controller->now) : controller->now;
         job_stop(&controller->workload, job, ending->outcome ?: OUTCOME__FAILED, ending->detail, time);
-        record->run_again = ending->outcome == OUTCOME__NODE_FAILED && record->request->rerunnable;
+        record->run_again = runs_again(record, ending->outcome);
         if (*ending->detail)
             note(controller, "job %" PRIu64 ": %s", record->id, ending->detail);
     }
-    if (holding == job->holdings) {
-        record->ending->exit_code = ending->exit_code;
-        record->ending->signal = ending->signal;
-    }
+    correct_outcome(record, ending, holding == job->holdings);
+    if (*ending->node_fault)
+        node_drain(controller, holding->node, ending->node_fault);
+    steps_conclude(controller, holding);
     job_release(&controller->workload, holding);
 }
 

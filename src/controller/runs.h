@@ -6,6 +6,7 @@
 /* Tells the holding's node whatever its job's state calls for and it has not been told. */
 void run_instruct(Controller *controller, Holding *holding);
 
+void run_news(Controller *controller, const Peer *peer, const News *news);
 void run_ended(Controller *controller, Peer *peer, const RunReport *report);
 
 /* Ends a holding whose processes are known to be gone. */

@@ -43,7 +43,7 @@ bool selection_matches(const Selection *selection, const Job *job)
     for (size_t i = 0; i < filter->n_uids; i++)
         user |= filter->uids[i] == job->owner->uid;
     for (size_t i = 0; i < filter->n_states; i++)
-        state |= filter->states[i] == job->state;
+        state |= filter->states[i] == job_shown_state(job);
     for (size_t i = 0; i < filter->n_outcomes; i++)
         state |= job->state == JOB_STATE__ENDED && filter->outcomes[i] == job->ending->outcome;
     for (size_t i = 0; !node && i < job->n_shares; i++)

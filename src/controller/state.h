@@ -6,6 +6,7 @@
 
 typedef struct Waiter Waiter;
 typedef struct WaitList WaitList;
+typedef struct Attendance Attendance;
 
 typedef struct {
     PeerId id;
@@ -23,12 +24,13 @@ struct Controller {
     Blobs blobs;
     Peer *peers;
     WaitList *waits;
+    Attendance *attendances;
     uint64_t epoch;
     uint64_t last_job;
     uint32_t owner;
     Millis started;
     Millis now;
-    Millis next_silence_check;
+    Millis next_silence_check, next_attendance_check;
     Turn turn;
 };
 

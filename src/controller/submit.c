@@ -1,6 +1,10 @@
 /* Takes a new job. A submission that is repeated after a lost reply gets the same job back. */
+#include "controller/attendance.h"
 #include "controller/calls.h"
 #include "core/admission.h"
+
+/* For the command of an interactive job to call again. */
+#define ARRIVAL_TIME SECONDS(10)
 
 static bool check_sizes(const Submission *submission, Error *error)
 {
@@ -51,6 +55,7 @@ static bool add_job(Visit *visit, const Submission *submission, Error *error)
     job->record->script_blob = keep_blob(controller, submission->script);
     job->record->environment_blob = keep_blob(controller, submission->environment);
     job_mark_changed(&controller->workload, job);
+    attendance_expect(controller, job->record, ARRIVAL_TIME);
     visit->reply->job_id = controller->last_job = record.id;
     visit->reply->warnings = warnings.items;
     visit->reply->n_warnings = warnings.count;

@@ -1,10 +1,12 @@
-/* Calls that are answered when a job ends. They last only as long as their link; commands ask again. */
+/* Calls that cannot be answered until a job has changed. They last only as long as their link; commands ask
+ * again. */
 #pragma once
 
-#include "controller/state.h"
+#include "controller/calls.h"
 
 #define ALL_CALLS 0
 
-void waiters_add(Controller *controller, Peer *peer, uint64_t call, uint64_t job);
-void waiters_answer(Controller *controller, Job *job);
+/* Has the call served again at the job's next change. */
+void waiters_add(Visit *visit, uint64_t job);
+void waiters_wake(Controller *controller, uint64_t job);
 void waiters_drop(Controller *controller, Peer *peer, uint64_t call);

@@ -21,6 +21,19 @@ static bool check_node(const Node *node, Error *error)
     return true;
 }
 
+static bool check_steps(const LiveJob *job, Error *error)
+{
+    for (const LiveStep *step = job->steps; step; step = step->next) {
+        for (size_t i = 0; i < step->record->n_shares; i++) {
+            const StepShare *share = step->record->shares[i];
+            if (!share->done && (share->share >= job->record->n_shares || !job->holdings[share->share].node))
+                return fail(error, "step %u outlives its share of job %" PRIu64, step->record->id,
+                            job->record->id);
+        }
+    }
+    return true;
+}
+
 static bool check_job(const LiveJob *job, Error *error)
 {
     const Job *record = job->record;
@@ -46,7 +59,7 @@ bool workload_check(const Workload *workload, Error *error)
         if (!check_node(workload->cluster.nodes[i], error))
             return false;
     for (const LiveJob *job = workload->by_id; job; job = job->hh.next)
-        if (!check_job(job, error))
+        if (!check_job(job, error) || !check_steps(job, error))
             return false;
     return true;
 }

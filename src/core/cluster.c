@@ -38,7 +38,7 @@ bool node_is_login(const Node *node)
 
 bool node_takes_jobs(const Node *node)
 {
-    return node->peer && !node->strays;
+    return node->peer && !node->strays && !*node->record->drain_reason;
 }
 
 static const Inventory *discovered_on(const Node *node)

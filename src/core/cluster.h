@@ -21,6 +21,12 @@ typedef struct Holding {
         TOLD_TO_STOP,
         TOLD_TO_KILL
     } told; /* over the node's present link */
+    enum {
+        PACE_UNKNOWN,
+        PACE_HELD,
+        PACE_RUNNING,
+        PACE_SUSPENDED
+    } told_pace;
     struct Holding *prev, *next;
 } Holding;
 

@@ -142,6 +142,9 @@ bool demand_from_part(Arena *arena, const Part *part, uint32_t uid, Demand *dema
     *demand = (Demand){
         .uid = uid,
         .whole_nodes = part->whole_nodes,
+        .one_thread_per_core = part->one_thread_per_core,
+        .overcommit = part->overcommit,
+        .nearness = part->nearness,
         .tasks = part->tasks,
         .least_tasks = part->tasks ? 1 : MAX(part->tasks_per_node, 1),
         .most_tasks = part->tasks_per_node ?: MAX(part->tasks, 1),

@@ -24,6 +24,8 @@ typedef struct {
     uint32_t least_tasks, most_tasks; /* on one node */
     uint32_t cpus_per_task;
     uint32_t cpus_per_gpu;
+    bool one_thread_per_core, overcommit;
+    Nearness nearness;
 
     uint64_t memory_mib;
     Scope memory_scope;

@@ -1,6 +1,7 @@
 #include "core/fit.h"
 
 #include "base/units.h"
+#include "core/nearness.h"
 
 uint64_t load_items(const ItemNeed *need, Load load)
 {
@@ -20,7 +21,12 @@ static uint64_t load_gpus(const Demand *demand, Load load)
 uint64_t load_cpus(const Demand *demand, Load load)
 {
     uint64_t for_gpus = demand->cpus_per_gpu ? demand->cpus_per_gpu * load_gpus(demand, load) : 0;
-    return MAX((uint64_t)load.tasks * demand->cpus_per_task, for_gpus);
+    return MAX((uint64_t)(demand->overcommit ? 1 : load.tasks) * demand->cpus_per_task, for_gpus);
+}
+
+uint32_t usable_cpus(const Demand *demand, const Hardware *hardware, const Bitset *cores)
+{
+    return demand->one_thread_per_core ? bitset_count(cores) : hardware_cpus(hardware, cores);
 }
 
 uint64_t load_memory(const Demand *demand, const Hardware *hardware, Load load)
@@ -54,12 +60,14 @@ Shortage fit_shortage(const Demand *demand, const Hardware *hardware, const Capa
         for (uint32_t i = 0; wanted--; i++)
             bitset_remove(&left, i = bitset_next(&matching, i));
     }
-    uint32_t cpus = hardware_cpus(hardware, &room->cores);
+    uint32_t cpus = usable_cpus(demand, hardware, &room->cores);
     if (load_cpus(demand, load) > cpus)
         return (Shortage){SHORT_OF_CPUS, NULL, load_cpus(demand, load), cpus};
     uint64_t memory_mib = load_memory(demand, hardware, load);
     if (memory_mib > room->memory_mib)
         return (Shortage){SHORT_OF_MEMORY, NULL, memory_mib, room->memory_mib};
+    if (nearness_is_enforced(demand))
+        return nearness_search(demand, hardware, room, load, &(NearItems){0});
     bool whole_but_shared = demand->whole_nodes && !capacity_within(&hardware->total, room);
     return (Shortage){.lack = whole_but_shared ? SHORT_OF_WHOLE_NODE : SHORT_OF_NOTHING};
 }
@@ -74,10 +82,17 @@ char *shortage_describe(Arena *arena, Shortage shortage, bool now)
 {
     if (shortage.lack >= SHORT_OF_WHOLE_NODE)
         return copy_text(arena, "asks for a whole node; none is idle");
+    if (shortage.lack == SHORT_OF_CORES_TO_REACH)
+        return format(arena,
+                      "enforces binding, so it needs %" PRIu64
+                      " cores to have one next to each GPU%s; it asks for %" PRIu64,
+                      shortage.wanted, now ? " that is free" : "", shortage.available);
     const char *wanted = format(arena, "%" PRIu64 " CPU%s", shortage.wanted, plural(shortage.wanted));
     const char *available = format(arena, "%" PRIu64, shortage.available);
     if (shortage.lack == SHORT_OF_ITEMS)
         wanted = need_describe(arena, shortage.need, shortage.wanted);
+    if (shortage.lack == SHORT_OF_NEAR_CPUS)
+        wanted = format(arena, "%s next to its GPUs (binding is enforced)", wanted);
     if (shortage.lack == SHORT_OF_MEMORY) {
         wanted = format(arena, "%s of memory", format_size(arena, shortage.wanted));
         available = format_size(arena, shortage.available);

@@ -15,6 +15,8 @@ typedef enum {
     SHORT_OF_ITEMS,
     SHORT_OF_CPUS,
     SHORT_OF_MEMORY,
+    SHORT_OF_NEAR_CPUS,
+    SHORT_OF_CORES_TO_REACH, /* too few are asked for to have one beside each GPU */
     SHORT_OF_WHOLE_NODE,
     SHORT_OF_NOTHING
 } Lack;
@@ -41,4 +43,5 @@ char *need_describe(Arena *arena, const ItemNeed *need, uint64_t count);
 uint64_t load_items(const ItemNeed *need, Load load);
 uint64_t load_cpus(const Demand *demand, Load load);
 uint64_t load_memory(const Demand *demand, const Hardware *hardware, Load load);
+uint32_t usable_cpus(const Demand *demand, const Hardware *hardware, const Bitset *cores);
 Bitset items_matching(const Hardware *hardware, const Bitset *among, const ItemNeed *need);

@@ -1,9 +1,12 @@
 #include "core/pick.h"
 
 #include "base/bounds.h"
+#include "base/cpus.h"
 #include "base/message.h"
+#include "core/nearness.h"
 
 typedef struct {
+    const Demand *demand;
     const Hardware *hardware;
     const Capacity *room;
     uint64_t cpus;
@@ -52,14 +55,6 @@ static void add_ties(const Hardware *hardware, const Bitset *set, uint32_t item,
     }
 }
 
-static Bitset cores_near(const Hardware *hardware, const Bitset *items)
-{
-    Bitset near = {0};
-    BITSET_FOREACH (item, items)
-        near = bitset_union(&near, &hardware->near[item]);
-    return near;
-}
-
 /* Grows a set from `seed`, always by the item with the best ties to it. */
 static Bitset grow_set(const Picking *picking, Bitset left, uint32_t seed, uint64_t count, Merit *merit)
 {
@@ -82,7 +77,8 @@ static Bitset grow_set(const Picking *picking, Bitset left, uint32_t seed, uint6
     }
     Bitset near = cores_near(hardware, &set);
     Bitset free_and_near = bitset_common(&near, &picking->room->cores);
-    merit->of[NEAR_CPUS] = (int64_t)MIN(hardware_cpus(hardware, &free_and_near), picking->cpus);
+    merit->of[NEAR_CPUS] =
+        (int64_t)MIN(usable_cpus(picking->demand, hardware, &free_and_near), picking->cpus);
 
     /* The fewer ties to free items it cuts, the better the sets that are left. */
     Merit cut = {0};
@@ -95,7 +91,7 @@ static Bitset grow_set(const Picking *picking, Bitset left, uint32_t seed, uint6
 /* Trying every seed is for machines with tens of items, not hundreds. */
 #define MAX_SEEDS 32
 
-static Bitset pick_items(const Picking *picking, const Bitset *matching, uint64_t count)
+static Bitset best_items(const Picking *picking, const Bitset *matching, uint64_t count)
 {
     Bitset best_set = {0};
     Merit best = {{-1}};
@@ -148,7 +144,7 @@ static Bitset pick_cores(const Picking *picking, const Bitset *items, const Bits
         uint32_t core = least_wanted_core(hardware, &choice, free_items);
         bitset_add(&picked, core);
         bitset_remove(&left, core);
-        cpus += hardware->inventory->cores[core]->threads;
+        cpus += picking->demand->one_thread_per_core ? 1 : hardware->inventory->cores[core]->threads;
 
         /* A core that several items share is worth less to each. */
         uint32_t sharers = 0;
@@ -170,46 +166,62 @@ static Bitset first_items(const Bitset *matching, uint64_t count)
     return set;
 }
 
+Bitset pick_items(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load)
+{
+    Picking picking = {demand, hardware, room, load_cpus(demand, load)};
+    Bitset picked = {0};
+    for (size_t i = 0; i < demand->need_count; i++) {
+        Bitset left = bitset_without(&room->items, &picked);
+        Bitset matching = items_matching(hardware, &left, &demand->needs[i]);
+        uint64_t count = load_items(&demand->needs[i], load);
+        Bitset items = i + 1 < demand->need_count ? first_items(&matching, count)
+                                                  : best_items(&picking, &matching, count);
+        picked = bitset_union(&picked, &items);
+    }
+    return picked;
+}
+
+/* The best of all if those will do, else the best beside some cores that will, else any that will. */
+static Bitset pick_near_items(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load)
+{
+    NearItems near;
+    nearness_search(demand, hardware, room, load, &near);
+    const Capacity rooms[] = {*room, {.cores = room->cores, .items = near.among}};
+    for (size_t i = 0; i < LENGTH(rooms); i++) {
+        Bitset items = pick_items(demand, hardware, &rooms[i], load);
+        if (nearness_shortage(demand, hardware, room, load, &items).lack == SHORT_OF_NOTHING)
+            return items;
+    }
+    return near.example;
+}
+
 Capacity pick(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load)
 {
     if (demand->whole_nodes)
         return hardware->total;
-    Picking picking = {hardware, room, load_cpus(demand, load)};
-    Capacity picked = {.memory_mib = load_memory(demand, hardware, load)};
-    Bitset left = room->items;
-    for (size_t i = 0; i < demand->need_count; i++) {
-        Bitset matching = items_matching(hardware, &left, &demand->needs[i]);
-        uint64_t count = load_items(&demand->needs[i], load);
-        Bitset items = i + 1 < demand->need_count ? first_items(&matching, count)
-                                                  : pick_items(&picking, &matching, count);
-        picked.items = bitset_union(&picked.items, &items);
-        left = bitset_without(&left, &items);
-    }
-    picked.cores = pick_cores(&picking, &picked.items, &left);
+    bool enforced = nearness_is_enforced(demand);
+    Capacity picked = {.items = (enforced ? pick_near_items : pick_items)(demand, hardware, room, load),
+                       .memory_mib = load_memory(demand, hardware, load)};
+    Bitset left = bitset_without(&room->items, &picked.items);
+    picked.cores =
+        pick_cores(&(Picking){demand, hardware, room, load_cpus(demand, load)}, &picked.items, &left);
+    if (enforced)
+        reach_items(hardware, &picked.items, &room->cores, &picked.cores);
     return picked;
 }
 
-static char *cpu_ids(Arena *arena, const Hardware *hardware, const Bitset *cores)
+Share *pick_record(Arena *arena, const Demand *demand, const char *node, const Hardware *hardware,
+                   const Capacity *picked, Load load)
 {
     SCRATCH(scratch);
-    uint32_t *ids = NULL, id = 0;
-    size_t count = 0;
-    for (size_t core = 0; core < hardware->inventory->n_cores; core++)
-        for (uint32_t thread = 0; thread < hardware->inventory->cores[core]->threads; thread++, id++)
-            if (bitset_has(cores, core))
-                APPEND(&scratch, ids, count, id);
-    return ranges_format(arena, ids, count);
-}
-
-Share *pick_record(Arena *arena, const char *node, const Hardware *hardware, const Capacity *picked,
-                   Load load)
-{
+    Cpus cpus = cpus_of_cores(&scratch, hardware->inventory->cores, hardware->inventory->n_cores,
+                              &picked->cores, demand->one_thread_per_core);
     Share *share = NEW(arena, share);
     share->node = copy_text(arena, node);
     share->tasks = load.tasks;
     share->cores = bitset_format(arena, &picked->cores);
-    share->cpu_ids = cpu_ids(arena, hardware, &picked->cores);
-    share->cpus = hardware_cpus(hardware, &picked->cores);
+    share->cpu_ids = cpus_ids(arena, cpus);
+    share->cpus = (uint32_t)cpus.count;
     share->memory_mib = picked->memory_mib;
     BITSET_FOREACH (i, &picked->items) {
         const Item *item = hardware->inventory->items[i];

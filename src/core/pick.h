@@ -6,6 +6,9 @@
 /* The load must fit. */
 Capacity pick(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load);
 
+/* Only the items, however many cores there are. */
+Bitset pick_items(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load);
+
 /* The record of what was picked. */
-Share *pick_record(Arena *arena, const char *node, const Hardware *hardware, const Capacity *picked,
-                   Load load);
+Share *pick_record(Arena *arena, const Demand *demand, const char *node, const Hardware *hardware,
+                   const Capacity *picked, Load load);

@@ -62,12 +62,8 @@ static Load least_load(const Demand *demand)
 
 bool node_could_serve(const Node *node, const Queue *queue, const Demand *demand)
 {
-    const Constraint *constraint = &demand->constraint;
-    bool featured = false;
-    for (size_t i = 0; i < MAX(constraint->choice_count, 1); i++)
-        featured |= term_holds(constraint->each_node, constraint->choices ? constraint->choices[i] : NULL,
-                               node->hardware.features);
-    return featured && is_allowed(node, queue, demand) &&
+    return constraint_allows(&demand->constraint, node->hardware.features) &&
+           is_allowed(node, queue, demand) &&
            fits(demand, &node->hardware, &node->hardware.total, least_load(demand));
 }
 
@@ -94,7 +90,7 @@ static bool consider(Attempt *attempt, Node *node, bool required)
         return required && no_fit(attempt, "%s does not have the features asked for", node->name);
     attempt->featured++;
     if (attempt->view != VIEW_IDLE && !node_takes_jobs(node))
-        return required && no_fit(attempt, "%s is down", node->name);
+        return required && no_fit(attempt, "%s is %s", node->name, node->peer ? "drained" : "down");
 
     Capacity room = node_room(node, attempt->view);
     Shortage shortage = fit_shortage(demand, &node->hardware, &room, least_load(demand));

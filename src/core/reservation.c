@@ -16,7 +16,9 @@ static Millis expected_end(const Job *job)
 {
     if (job->state != JOB_STATE__RUNNING)
         return 0;
-    return job->request->time_limit_s ? job->start_time + SECONDS(job->request->time_limit_s) : NEVER;
+    return job->request->time_limit_s && !job->suspend_time
+               ? job->start_time + job->suspended_ms + SECONDS(job->request->time_limit_s)
+               : NEVER;
 }
 
 static int by_expected_end(const void *first, const void *second)

@@ -28,7 +28,9 @@ static bool try_starting(Workload *workload, const Queue *queue, const Line *lin
         const Seat *seat = &placement.seats[i];
         Capacity room = node_room(seat->node, VIEW_UNRESERVED);
         Capacity picked = pick(&line->demand, &seat->node->hardware, &room, seat->load);
-        shares[i] = pick_record(&job->arena, seat->node->name, &seat->node->hardware, &picked, seat->load);
+        shares[i] = pick_record(&job->arena, &line->demand, seat->node->name, &seat->node->hardware, &picked,
+                                seat->load);
+        shares[i]->preparing = *workload->cluster.site->chores.prolog != '\0';
     }
     job_start(workload, job, shares, placement.count, now);
     return true;

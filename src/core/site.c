@@ -11,6 +11,7 @@
 #define DEFAULT_NAME "roster"
 #define DEFAULT_QUEUE "all"
 #define DEFAULT_KILL_WAIT_S 30
+#define DEFAULT_PROLOG_TIMEOUT_S 300
 #define DEFAULT_NODE_TIMEOUT_S 300
 
 static bool check_name(const char *name, const char *kind, Error *error)
@@ -120,6 +121,11 @@ static bool resolve(Site *site, Error *error)
     site->name = or_else(config->name, DEFAULT_NAME);
     site->kill_wait_s = config->kill_wait_s ?: DEFAULT_KILL_WAIT_S;
     site->node_timeout_s = config->node_timeout_s ?: DEFAULT_NODE_TIMEOUT_S;
+    node_chores__init(&site->chores);
+    site->chores.prolog = config->prolog;
+    site->chores.epilog = config->epilog;
+    site->chores.timeout_s = config->prolog_timeout_s ?: DEFAULT_PROLOG_TIMEOUT_S;
+    site->chores.tmp_directory = (char *)or_else(config->tmp_directory, "/tmp");
     if (!check_name(site->name, "cluster", error) ||
         !hostlist_set(&site->arena, config->operator_hosts, &site->operator_hosts, error))
         return fail_within(error, "%s", config->source);

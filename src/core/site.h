@@ -24,6 +24,7 @@ typedef struct {
     const char *name;
     uint32_t kill_wait_s;
     uint32_t node_timeout_s;
+    NodeChores chores;
     Strings operator_hosts;
     NamedNode *nodes;
     Queue *queues;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hostlist.h"
+#include "core/nearness.h"
 
 /* Raises `*amount`, a member of `load`, as far towards `limit` as still fits. */
 static uint32_t most_that_fits(const Demand *demand, const Candidate *candidate, Load *load, uint32_t *amount,
@@ -21,13 +22,21 @@ static uint32_t most_that_fits(const Demand *demand, const Candidate *candidate,
 
 static uint32_t most_tasks(const Demand *demand, const Candidate *candidate, Load load)
 {
-    return most_that_fits(demand, candidate, &load, &load.tasks,
-                          MIN(demand->most_tasks, candidate->free_cpus));
+    return most_that_fits(
+        demand, candidate, &load, &load.tasks,
+        MIN(demand->most_tasks, demand->overcommit ? MAX_NODE_TASKS : candidate->free_cpus));
 }
 
 static uint32_t job_items(const Demand *demand)
 {
     return demand->job_need ? demand->job_need->count : 0;
+}
+
+static bool has_near_cores(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load)
+{
+    NearItems unused;
+    return demand->nearness == NEARNESS__PREFERRED && demand->need_count &&
+           nearness_search(demand, hardware, room, load, &unused).lack != SHORT_OF_NEAR_CPUS;
 }
 
 Candidate candidate_new(const Demand *demand, Node *node, const Capacity *room, Load least)
@@ -36,7 +45,8 @@ Candidate candidate_new(const Demand *demand, Node *node, const Capacity *room, 
         .node = node,
         .room = *room,
         .free_items = bitset_count(&room->items),
-        .free_cpus = hardware_cpus(&node->hardware, &room->cores),
+        .free_cpus = usable_cpus(demand, &node->hardware, &room->cores),
+        .near = has_near_cores(demand, &node->hardware, room, least),
     };
     candidate.most.tasks = most_tasks(demand, &candidate, least);
     candidate.most.job_items = most_that_fits(demand, &candidate, &least, &least.job_items,
@@ -54,7 +64,7 @@ static int by_usefulness(const void *first, const void *second)
 {
     const Candidate *a = first, *b = second;
     return COMPARE(b->pinned, a->pinned) ?: COMPARE(b->useful.job_items, a->useful.job_items)
-                                         ?: COMPARE(b->useful.tasks, a->useful.tasks) ?: by_fullness(a, b);
+                                         ?: COMPARE(b->useful.tasks, a->useful.tasks) ?: COMPARE(b->near, a->near) ?: by_fullness(a, b);
 }
 
 /* Room beyond `enough` does not count, so among the nodes that have enough the fullest come first. */
@@ -78,8 +88,7 @@ static Load total_room(const Candidate *candidates, size_t count)
     return total;
 }
 
-/* Raises `given` towards `most` until it sums to `total`: in turns, or filling one node after another. */
-static bool deal(uint32_t *given, const uint32_t *most, size_t count, uint32_t total, bool fill_in_order)
+bool deal(uint32_t *given, const uint32_t *most, size_t count, uint32_t total, bool fill_in_order)
 {
     uint64_t left = total;
     for (size_t i = 0; i < count; i++)
@@ -183,6 +192,8 @@ char *spread_explain(Arena *arena, const Demand *demand, Candidates candidates, 
         [SHORT_OF_ITEMS] = "GPUs",
         [SHORT_OF_CPUS] = "CPUs",
         [SHORT_OF_MEMORY] = "memory",
+        [SHORT_OF_NEAR_CPUS] = "CPUs next to its GPUs",
+        [SHORT_OF_CORES_TO_REACH] = "binding",
         [SHORT_OF_WHOLE_NODE] = "idle nodes",
         [SHORT_OF_NOTHING] = "its tasks per node",
     };

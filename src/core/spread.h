@@ -11,6 +11,7 @@ typedef struct {
     Load most;   /* of each, with the least of the other */
     Load useful; /* `most`, capped at what the node would be given */
     Load load;
+    bool near;    /* it has cores next to the GPUs */
     bool pinned;  /* the job must have this node */
     bool counted; /* towards a count in the constraint */
 } Candidate;
@@ -25,5 +26,8 @@ Candidate candidate_new(const Demand *demand, Node *node, const Capacity *room, 
 
 /* Moves the chosen nodes to the front, with their loads. Returns how many, or 0 if it cannot be done. */
 size_t spread(const Demand *demand, Candidates candidates);
+
+/* Raises `given` towards `most` until it sums to `total`: in turns, or filling one node after another. */
+bool deal(uint32_t *given, const uint32_t *most, size_t count, uint32_t total, bool fill_in_order);
 
 char *spread_explain(Arena *arena, const Demand *demand, Candidates candidates, bool now);

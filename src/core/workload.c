@@ -54,8 +54,25 @@ void workload_init(Workload *workload, uint32_t incarnation)
     cluster_init(&workload->cluster);
 }
 
+LiveStep *job_add_step(LiveJob *job, const Step *record)
+{
+    LiveStep *step = allocate(sizeof *step);
+    step->record = message_copy(&step->arena, &record->base);
+    DL_APPEND(job->steps, step);
+    return step;
+}
+
+void job_drop_step(LiveJob *job, LiveStep *step)
+{
+    DL_DELETE(job->steps, step);
+    arena_clear(&step->arena);
+    free(step);
+}
+
 static void job_free(LiveJob *job)
 {
+    while (job->steps)
+        job_drop_step(job, job->steps);
     arena_clear(&job->arena);
     free(job);
 }
@@ -178,7 +195,7 @@ void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, M
     record->n_shares = count;
     record->run = NEW(&job->arena, run_id);
     record->run->job = record->id;
-    record->run->attempt = record->restarts;
+    record->run->attempt = record->restarts + record->false_starts;
     record->run->incarnation = workload->incarnation;
     book(workload, job);
     job_mark_changed(workload, job);
@@ -193,6 +210,8 @@ void job_stop(Workload *workload, LiveJob *job, Outcome outcome, const char *det
     record->ending->outcome = outcome;
     record->ending->detail = copy_text(&job->arena, detail);
     record->ending->time = now;
+    record->suspended_ms += record->suspend_time ? now - record->suspend_time : 0;
+    record->suspend_time = 0;
     record->state = job->line ? JOB_STATE__ENDED : JOB_STATE__ENDING;
     if (job->line) {
         lines_leave(&workload->lines, job);
@@ -201,11 +220,23 @@ void job_stop(Workload *workload, LiveJob *job, Outcome outcome, const char *det
     job_mark_changed(workload, job);
 }
 
+void job_cancel(Workload *workload, LiveJob *job, const char *detail, Millis now)
+{
+    job_stop(workload, job, OUTCOME__CANCELLED, detail, now);
+    if (job->record->run_again)
+        job->record->ending->outcome = OUTCOME__CANCELLED;
+    job->record->run_again = false;
+    job_mark_changed(workload, job);
+}
+
 static void run_again(Workload *workload, LiveJob *job)
 {
     Job *record = job->record;
     record->state = JOB_STATE__PENDING;
-    record->restarts++;
+    ++*(job_is_preparing(record) ? &record->false_starts : &record->restarts);
+    record->steps_started = 0;
+    record->suspended_ms = 0;
+    job->failed_step = NULL;
     record->n_shares = 0;
     record->run = NULL;
     record->ending = NULL;

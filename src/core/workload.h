@@ -11,10 +11,18 @@
 #include "core/cluster.h"
 #include "core/lines.h"
 
+typedef struct LiveStep {
+    Arena arena;
+    Step *record;
+    struct LiveStep *prev, *next;
+} LiveStep;
+
 struct LiveJob {
     Arena arena;
     Job *record;
     Holding *holdings;    /* one for each share */
+    LiveStep *steps;      /* those that some node has yet to finish */
+    Step *failed_step;    /* the last that could not be run, for its console to ask about */
     Line *line;           /* while it waits */
     LiveJob *prev, *next; /* in its line, `active` or `finished` */
     LiveJob *next_changed;
@@ -55,11 +63,18 @@ void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, M
 /* Decides how the job ends, unless that is decided already. */
 void job_stop(Workload *workload, LiveJob *job, Outcome outcome, const char *detail, Millis now);
 
+/* The same, and it does not run again. */
+void job_cancel(Workload *workload, LiveJob *job, const char *detail, Millis now);
+
 /* The job's processes on that node are gone. The job must have been stopped. */
 void job_release(Workload *workload, Holding *holding);
 
 /* The node is silent: the job may end, but the share stays booked. The job must have been stopped. */
 void job_abandon(Workload *workload, Holding *holding);
+
+/* Copies the record. */
+LiveStep *job_add_step(LiveJob *job, const Step *record);
+void job_drop_step(LiveJob *job, LiveStep *step);
 
 /* Frees a job from `finished`. */
 void job_retire(Workload *workload, LiveJob *job);

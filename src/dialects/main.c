@@ -7,8 +7,8 @@ static const struct {
     const char *name;
     Command *run;
 } commands[] = {
-    {"sbatch", sbatch_main},   {"squeue", squeue_main},     {"sinfo", sinfo_main},
-    {"scancel", scancel_main}, {"scontrol", scontrol_main},
+    {"sbatch", sbatch_main}, {"salloc", salloc_main},   {"squeue", squeue_main},
+    {"sinfo", sinfo_main},   {"scancel", scancel_main}, {"scontrol", scontrol_main},
 };
 
 int main(int count, char **words)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "launch/cgroup.h"
 
 enum {
     VERDICT,
@@ -84,4 +85,19 @@ bool fence_off(int cgroup, Strings files, Error *error)
     attach->attach_flags = BPF_F_ALLOW_MULTI;
     return (program >= 0 && syscall(SYS_bpf, BPF_PROG_ATTACH, attach, sizeof *attach) == 0) ||
            fail(error, "cannot fence devices: %m");
+}
+
+bool fence_off_in_version_1(const char *cgroup, Strings files, Error *error)
+{
+    SCRATCH(scratch);
+    for (size_t i = 0; i < files.count; i++) {
+        struct stat device;
+        if (read_device(files.items[i], &device) &&
+            !cgroup_set(cgroup, "devices.deny",
+                        format(&scratch, "%c %u:%u rwm", S_ISCHR(device.st_mode) ? 'c' : 'b',
+                               major(device.st_rdev), minor(device.st_rdev)),
+                        error))
+            return false;
+    }
+    return true;
 }

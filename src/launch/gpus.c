@@ -2,6 +2,7 @@
 
 #include "base/bitset.h"
 #include "base/request.h"
+#include "launch/confinement.h"
 #include "launch/fence.h"
 
 static const char *const variables[] = {
@@ -24,7 +25,7 @@ static bool is_fenced_off(const Assignment *assignment, const char *file)
     for (size_t i = 0; i < launch->n_granted; i++)
         if (strings_contain(STRINGS_OF(launch->items[launch->granted[i]], files), file))
             return false;
-    return assignment->means->can_fence && is_device(file);
+    return means_include(assignment->means, CONTROL_DEVICES) && is_device(file);
 }
 
 Strings gpus_files_to_fence(Arena *arena, const Assignment *assignment)
@@ -56,7 +57,7 @@ static const char *name_inside_job(Arena *arena, const Assignment *assignment, c
     return format(arena, "%u", gpu->number - bitset_count(&hidden_before));
 }
 
-void gpus_set_variables(Environment *environment, const Assignment *assignment)
+void gpus_set_variables(Environment *environment, const Assignment *assignment, const Bitset *chosen)
 {
     Arena *arena = environment->arena;
     const Launch *launch = assignment->launch;
@@ -66,7 +67,7 @@ void gpus_set_variables(Environment *environment, const Assignment *assignment)
         on_node[vendor_of(launch->items[i])] = true;
     for (size_t i = 0; i < launch->n_granted; i++) {
         const Item *gpu = launch->items[launch->granted[i]];
-        if (!equal(gpu->map, RESOURCE_GPU))
+        if (!equal(gpu->map, RESOURCE_GPU) || (chosen && !bitset_has(chosen, i)))
             continue;
         strings_add(arena, &names[vendor_of(gpu)], name_inside_job(arena, assignment, gpu));
         if (*gpu->uuid)

@@ -1,10 +1,12 @@
 /* Telling a job which GPUs are its own, in numbers that are right inside its fence. */
 #pragma once
 
+#include "base/bitset.h"
 #include "base/environment.h"
 #include "link.pb-c.h"
 
 /* The device files of the node's items that the job has no claim to; none if there can be no fence. */
 Strings gpus_files_to_fence(Arena *arena, const Assignment *assignment);
 
-void gpus_set_variables(Environment *environment, const Assignment *assignment);
+/* `chosen` are positions among the job's items; NULL for all. */
+void gpus_set_variables(Environment *environment, const Assignment *assignment, const Bitset *chosen);

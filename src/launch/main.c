@@ -5,15 +5,15 @@
 #include "base/system.h"
 #include "launch/shepherd.h"
 
-static const Assignment *read_assignment(Arena *arena, Error *error)
+static Assignment *read_assignment(Arena *arena, Error *error)
 {
     Bytes packed;
     if (isatty(STDIN_FILENO))
         return fail_null(error, "only rosterd starts this program");
     if (!read_all(arena, STDIN_FILENO, MAX_FRAME_BYTES, &packed, error))
         return NULL;
-    const Assignment *assignment = UNPACK(arena, assignment, packed);
-    return assignment && assignment->launch && assignment->means
+    Assignment *assignment = UNPACK(arena, assignment, packed);
+    return assignment && assignment->launch && assignment->launch->chores && assignment->means
                ? assignment
                : fail_null(error, "its assignment is damaged");
 }
@@ -22,7 +22,7 @@ int main(void)
 {
     SCRATCH(arena);
     Error error;
-    const Assignment *assignment = read_assignment(&arena, &error);
+    Assignment *assignment = read_assignment(&arena, &error);
     if (assignment && shepherd_run(assignment, &error))
         return 0;
     log_line(SHEPHERD_PROGRAM ": %s", error.message);

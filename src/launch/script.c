@@ -1,26 +1,18 @@
 #include "launch/script.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/bounds.h"
 #include "base/file.h"
 #include "base/layout.h"
 #include "base/system.h"
 #include "dialects/profile.h"
-#include "launch/gpus.h"
-#include "launch/processes.h"
+#include "launch/cgroup.h"
+#include "launch/owner.h"
 
 #define COMPLAINTS 3
 #define EXIT_CANNOT_EXECUTE 2
-
-/* bash expands BASH_ENV, so a path cannot stand there as it is. */
-#define STARTUP_REFERENCE "${ROSTER_STARTUP-}"
 
 static bool write_script(const char *path, Bytes contents, const Account *account, Error *error)
 {
@@ -30,28 +22,10 @@ static bool write_script(const char *path, Bytes contents, const Account *accoun
            fail(error, "cannot write %s: %m", path);
 }
 
-/* The submitter's limits, as far as the node's own allow. */
-static bool adopt_limits(const Program *program, Error *error)
-{
-    umask(program->umask & 0777);
-    for (size_t i = 0; i < program->n_limits; i++) {
-        struct rlimit limit;
-        if (getrlimit(program->limits[i]->resource, &limit) != 0)
-            continue;
-        limit.rlim_cur = MIN(program->limits[i]->soft, limit.rlim_max);
-        if (setrlimit(program->limits[i]->resource, &limit) != 0)
-            return fail(error, "cannot set a resource limit: %m");
-    }
-    return true;
-}
-
 static bool redirect(int stream, const char *path, int flags, Error *error)
 {
-    SCRATCH(scratch);
-    if (flags & O_CREAT && !make_directories(&scratch, path_parent(&scratch, path), 0777, NULL, error))
-        return false;
-    DESCRIPTOR(file) = open(path, flags | O_NOCTTY, 0666);
-    return (file >= 0 && dup2(file, stream) == stream) || fail(error, "cannot open %s: %m", path);
+    DESCRIPTOR(file) = open_stream(path, flags, error);
+    return file >= 0 && (dup2(file, stream) == stream || fail(error, "cannot use %s: %m", path));
 }
 
 /* Every write appends, so the two streams and the farewell never overwrite each other. */
@@ -65,20 +39,16 @@ static bool open_streams(Arena *arena, const Job *job, Error *error)
            redirect(STDIN_FILENO, streams.input, O_RDONLY, error);
 }
 
-/* A login profile may reset PATH; bash reads BASH_ENV after it. */
-static void point_at_cluster(Environment *environment, const Assignment *assignment)
+/* Where /bin/sh is bash, such scripts find `module`. dash reads no start-up file, so it is told to. */
+static Strings interpreter_for(Arena *arena, Bytes script, const char *first_line)
 {
-    const char *commands = assignment->command_directory;
-    const char *path = environment_get(environment, "PATH") ?: "/usr/local/bin:/usr/bin:/bin";
-    if (!strings_contain(split(environment->arena, path, ":"), commands))
-        environment_set(environment, "PATH", "%s:%s", commands, path);
-    const char *startup = environment_get(environment, "BASH_ENV") ?: "";
-    if (!equal(startup, STARTUP_REFERENCE))
-        environment_set(environment, "ROSTER_BASH_ENV", "%s", startup);
-    environment_set(environment, "ROSTER_STARTUP", "%s", assignment->bash_startup_file);
-    environment_put(environment, "BASH_ENV=" STARTUP_REFERENCE);
-    environment_set(environment, DIRECTORY_VARIABLE, "%s", assignment->cluster_directory);
-    environment_set(environment, LABEL_VARIABLE, "%s", assignment->label);
+    Strings words = split(arena, first_line + strspn(first_line, "#!"), " \t");
+    if (!words.count || !equal(basename(words.items[0]), "sh") ||
+        !memmem(script.data, script.len, "module ", strlen("module ")))
+        return (Strings){0};
+    strings_add(arena, &words, "-c");
+    strings_add(arena, &words, ". \"$ROSTER_STARTUP\"; . \"$0\"");
+    return words;
 }
 
 static void execute(Arena *arena, const Assignment *assignment, const char *path)
@@ -86,23 +56,19 @@ static void execute(Arena *arena, const Assignment *assignment, const char *path
     const Launch *launch = assignment->launch;
     const Program *program = launch->job->request->program;
     Environment environment = environment_unpack(arena, launch->environment);
-    point_at_cluster(&environment, assignment);
-    gpus_set_variables(&environment, assignment);
+    set_common_variables(&environment, assignment, NULL);
     environment_set(&environment, "PWD", "%s", program->directory);
     profile_of(launch->job)->set_variables(&environment, launch);
 
-    Strings arguments = {0};
+    char *first_line = copy_bytes(arena, launch->script.data, MIN(launch->script.len, 256));
+    first_line[strcspn(first_line, "\n")] = '\0';
+    Strings arguments = interpreter_for(arena, launch->script, first_line);
     strings_add(arena, &arguments, path);
     for (size_t i = 0; i < program->n_arguments; i++)
         strings_add(arena, &arguments, program->arguments[i]);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    execve(path, strings_vector(arena, arguments), strings_vector(arena, environment.entries));
-
-    const char *first_line = copy_bytes(arena, launch->script.data, MIN(launch->script.len, 256));
-    dprintf(STDERR_FILENO, "roster: cannot run the script with %.*s: %m\n", (int)strcspn(first_line, "\n"),
-            first_line);
+    unblock_signals();
+    execve(arguments.items[0], strings_vector(arena, arguments), strings_vector(arena, environment.entries));
+    dprintf(STDERR_FILENO, "roster: cannot run the script with %s: %m\n", first_line);
     _exit(EXIT_CANNOT_EXECUTE);
 }
 
@@ -140,7 +106,7 @@ bool script_start(const Confinement *confinement, Script *script, Error *error)
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return fail(error, "cannot make a pipe: %m");
     DESCRIPTOR(writing_end) = ends[1];
-    *script = (Script){.pid = confinement_fork(confinement), .complaints = ends[0]};
+    *script = (Script){.pid = cgroup_fork(confinement->cgroup), .complaints = ends[0]};
     if (script->pid != 0)
         return script->pid > 0 || fail(error, "cannot start a process: %m");
 
@@ -154,17 +120,11 @@ bool script_start(const Confinement *confinement, Script *script, Error *error)
     _exit(1);
 }
 
-char *script_complaint(Arena *arena, const Script *script)
+pid_t script_say_farewell(const Job *job, const Account *account, Outcome outcome)
 {
-    char text[sizeof(Error)];
-    ssize_t length = read(script->complaints, text, sizeof text);
-    return copy_bytes(arena, text, (size_t)MAX(length, 0));
-}
-
-void script_say_farewell(const Job *job, const Account *account, Outcome outcome)
-{
-    if (fork() != 0)
-        return;
+    pid_t child = fork();
+    if (child != 0)
+        return child;
     closefrom(COMPLAINTS);
     SCRATCH(scratch);
     Error error;
@@ -173,6 +133,7 @@ void script_say_farewell(const Job *job, const Account *account, Outcome outcome
         account_become(account, &error) && redirect(STDERR_FILENO, profile->streams(&scratch, job).error,
                                                     O_WRONLY | O_APPEND | O_NONBLOCK, &error);
     if (opened)
-        dprintf(STDERR_FILENO, "%s\n", profile->farewell(&scratch, job, outcome, wall_clock()));
+        dprintf(STDERR_FILENO, "%s\n",
+                profile->farewell(&scratch, &(Casualty){job, NULL, job->shares[0], outcome, wall_clock()}));
     _exit(0);
 }

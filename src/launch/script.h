@@ -11,8 +11,5 @@ typedef struct {
 
 MUST_CHECK bool script_start(const Confinement *confinement, Script *script, Error *error);
 
-/* Once the script's process has ended: why it never ran, or "". */
-char *script_complaint(Arena *arena, const Script *script);
-
-/* Has a child add the dialect's line about `outcome` to the job's error file. */
-void script_say_farewell(const Job *job, const Account *account, Outcome outcome);
+/* Has a child add the dialect's line about `outcome` to the job's error file. Returns its id, or -1. */
+pid_t script_say_farewell(const Job *job, const Account *account, Outcome outcome);

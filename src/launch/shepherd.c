@@ -4,52 +4,54 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/layout.h"
+#include "base/processes.h"
 #include "base/socket.h"
 #include "base/system.h"
-#include "launch/processes.h"
+#include "launch/hooks.h"
+#include "launch/private_tmp.h"
+#include "launch/runners.h"
 #include "launch/script.h"
-
-/* What outlives the script gets a moment to finish, as a `tee` must, and then to obey SIGTERM. */
-#define LINGER_TIME 200
-#define LEFTOVER_GRACE SECONDS(2)
-#define KILL_INTERVAL 50
 
 typedef struct {
     Arena *arena;
+    Assignment *assignment;
     const Launch *launch;
     Confinement confinement;
-    const Account *account;
     Script script; /* its pid is 0 unless it is running */
+    bool had_script;
+    Runners runners;
     Ending ending;
     enum {
+        HELD,
         RUNNING,
+        SUSPENDED,
         LINGERING,
         TERMINATING,
         KILLING
     } stage;
-    Millis deadline; /* of the stage */
+    Millis deadline;  /* of the stage */
+    Millis time_left; /* while suspended */
+    bool must_say_prepared;
     int signals, agent;
 } Shepherd;
 
-static void terminate(Shepherd *shepherd, Millis grace)
+static void terminate(Shepherd *shepherd, Millis grace, Outcome why)
 {
-    signal_descendants(SIGCONT);
-    signal_descendants(SIGTERM);
+    signal_descendants(getpid(), SIGTERM, why);
     shepherd->stage = TERMINATING;
     shepherd->deadline = steady_clock() + grace;
 }
 
 static void kill_all(Shepherd *shepherd)
 {
-    signal_descendants(SIGKILL);
+    signal_descendants(getpid(), SIGKILL, OUTCOME__UNDECIDED);
+    shepherd->ending.out_of_memory |= confinement_ran_out_of_memory(&shepherd->confinement);
     confinement_destroy(shepherd->confinement.mark); /* which a fork bomb cannot outrun */
     shepherd->stage = KILLING;
     shepherd->deadline = steady_clock() + KILL_INTERVAL;
@@ -64,16 +66,45 @@ static void decide(Shepherd *shepherd, Outcome outcome, const char *detail)
     shepherd->ending.time = wall_clock();
 }
 
+static void suspend(Shepherd *shepherd, bool suspended)
+{
+    if (shepherd->stage != (suspended ? RUNNING : SUSPENDED))
+        return;
+    confinement_freeze(&shepherd->confinement, suspended);
+    shepherd->stage = suspended ? SUSPENDED : RUNNING;
+    if (suspended)
+        shepherd->time_left = shepherd->deadline - steady_clock();
+    bool is_limited = !suspended && shepherd->launch->job->request->time_limit_s;
+    shepherd->deadline = is_limited ? steady_clock() + shepherd->time_left : NEVER;
+}
+
 static void stop(Shepherd *shepherd, Outcome outcome, const char *detail, bool at_once)
 {
+    suspend(shepherd, false);
     bool interrupts_script = shepherd->script.pid && shepherd->stage == RUNNING;
     decide(shepherd, outcome, detail);
     if (at_once)
         kill_all(shepherd);
     else if (shepherd->stage < TERMINATING)
-        terminate(shepherd, SECONDS(shepherd->launch->kill_wait_s));
+        terminate(shepherd, SECONDS(shepherd->launch->kill_wait_s), outcome);
     if (interrupts_script)
-        script_say_farewell(shepherd->launch->job, shepherd->account, outcome);
+        script_say_farewell(shepherd->launch->job, shepherd->assignment->account, outcome);
+}
+
+static void start_running(Shepherd *shepherd)
+{
+    const Request *request = shepherd->launch->job->request;
+    shepherd->stage = RUNNING;
+    if (request->time_limit_s)
+        shepherd->deadline = steady_clock() + SECONDS(request->time_limit_s);
+    if (shepherd->launch->share != 0 || request->program->lifetime != LIFETIME__SCRIPT)
+        return;
+    Error error;
+    shepherd->had_script = script_start(&shepherd->confinement, &shepherd->script, &error);
+    if (!shepherd->had_script) {
+        shepherd->script.pid = 0;
+        stop(shepherd, OUTCOME__LAUNCH_FAILED, error.message, true);
+    }
 }
 
 static void on_deadline(Shepherd *shepherd)
@@ -81,7 +112,7 @@ static void on_deadline(Shepherd *shepherd)
     if (shepherd->stage == RUNNING)
         stop(shepherd, OUTCOME__TIMED_OUT, "", false);
     else if (shepherd->stage == LINGERING)
-        terminate(shepherd, LEFTOVER_GRACE);
+        terminate(shepherd, LEFTOVER_GRACE, OUTCOME__CANCELLED);
     else
         kill_all(shepherd);
 }
@@ -89,14 +120,14 @@ static void on_deadline(Shepherd *shepherd)
 static void on_script_ended(Shepherd *shepherd, int status)
 {
     shepherd->script.pid = 0;
-    shepherd->ending.exit_code = WIFEXITED(status) ? (uint32_t)WEXITSTATUS(status) : 0;
-    shepherd->ending.signal = WIFSIGNALED(status) ? (uint32_t)WTERMSIG(status) : 0;
-    const char *complaint = script_complaint(shepherd->arena, &shepherd->script);
+    ending_set_status(&shepherd->ending, status);
+    const char *complaint = read_complaint(shepherd->arena, shepherd->script.complaints);
     decide(shepherd,
            *complaint ? OUTCOME__LAUNCH_FAILED
            : status   ? OUTCOME__FAILED
                       : OUTCOME__COMPLETED,
            complaint);
+    suspend(shepherd, false);
     if (shepherd->stage == RUNNING) {
         shepherd->stage = LINGERING;
         shepherd->deadline = steady_clock() + LINGER_TIME;
@@ -108,9 +139,12 @@ static bool reap(Shepherd *shepherd)
 {
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
         if (pid == shepherd->script.pid)
             on_script_ended(shepherd, status);
+        else
+            runners_reaped(&shepherd->runners, pid, status);
+    }
     return pid == 0;
 }
 
@@ -122,69 +156,102 @@ static void on_own_signal(Shepherd *shepherd)
         stop(shepherd, OUTCOME__NODE_FAILED, "its node was shut down", false);
 }
 
+static void on_stop(Shepherd *shepherd, const Order *order)
+{
+    stop(shepherd, order->stop->outcome ?: OUTCOME__CANCELLED, "", order->stop->at_once);
+}
+
+static void on_signal(Shepherd *shepherd, const Order *order)
+{
+    const Signal *signal = order->signal;
+    int number = (int)signal->number;
+    if (signal->script_only && shepherd->script.pid)
+        kill(shepherd->script.pid, number);
+    if (signal->script_only)
+        return;
+    bool reached_steps = !signal->everything && runners_signal(&shepherd->runners, signal->step, number);
+    if (signal->everything || (!reached_steps && !signal->step))
+        signal_descendants(getpid(), number, OUTCOME__UNDECIDED);
+}
+
+static void on_pace(Shepherd *shepherd, const Order *order)
+{
+    shepherd->must_say_prepared = order->pace->held;
+    if (shepherd->stage == HELD && !order->pace->held)
+        start_running(shepherd);
+    suspend(shepherd, order->pace->suspended);
+}
+
+static void on_step(Shepherd *shepherd, const Order *order)
+{
+    runners_start(&shepherd->runners, order->step, shepherd->stage > SUSPENDED ? "the job is ending" : NULL);
+}
+
+static void lose_agent(Shepherd *shepherd)
+{
+    close_descriptor(&shepherd->agent);
+    shepherd->agent = -1;
+}
+
 static void on_order(Shepherd *shepherd)
 {
+    static const struct {
+        Order__BodyCase kind;
+        void (*handle)(Shepherd *, const Order *);
+    } handlers[] = {{ORDER__BODY_STOP, on_stop},
+                    {ORDER__BODY_SIGNAL, on_signal},
+                    {ORDER__BODY_PACE, on_pace},
+                    {ORDER__BODY_STEP, on_step}};
     SCRATCH(scratch);
     Error agent_left;
     const Order *order = frame_receive(&scratch, shepherd->agent, &order__descriptor, &agent_left);
-    if (!order) {
-        close_descriptor(&shepherd->agent);
-        shepherd->agent = -1;
-    } else if (order->body_case == ORDER__BODY_STOP) {
-        stop(shepherd, order->stop->outcome ?: OUTCOME__CANCELLED, "", order->stop->at_once);
-    } else if (order->body_case == ORDER__BODY_SIGNAL && !order->signal->script_only) {
-        signal_descendants((int)order->signal->number);
-    } else if (order->body_case == ORDER__BODY_SIGNAL && shepherd->script.pid) {
-        kill(shepherd->script.pid, (int)order->signal->number);
-    }
+    if (!order)
+        lose_agent(shepherd);
+    for (size_t i = 0; order && i < LENGTH(handlers); i++)
+        if (handlers[i].kind == order->body_case)
+            handlers[i].handle(shepherd, order);
 }
 
-/* An earlier agent's orders are read to their end before the next is let in. */
+static void tell_agent(Shepherd *shepherd, const News *news)
+{
+    Error agent_left;
+    if (!frame_send(shepherd->agent, &news->base, &agent_left)) {
+        lose_agent(shepherd);
+        return;
+    }
+    shepherd->must_say_prepared = false;
+    if (news->step_ending)
+        runners_reported(&shepherd->runners, news->step);
+}
+
+/* An earlier agent's orders are read to their end before the next is let in. News is sent only when there
+ * is room for it, so that a stuck agent cannot hold up the time limit. */
 static void wait_for_event(Shepherd *shepherd)
 {
-    struct pollfd sources[] = {{shepherd->signals, POLLIN, 0},
-                               {shepherd->agent < 0 ? SHEPHERD_SOCKET : shepherd->agent, POLLIN, 0}};
     Millis left = shepherd->deadline - steady_clock();
     if (left <= 0) {
         on_deadline(shepherd);
         return;
     }
     /* The kernel may wake a long poll late by a thousandth of its length. */
-    if (poll(sources, LENGTH(sources), (int)MIN(left, SECONDS(60))) <= 0)
+    left = MIN(left, runners_clear_up(&shepherd->runners) ? SECONDS(60) : KILL_INTERVAL);
+    News news = NEWS__INIT;
+    Ending step_ending;
+    news.prepared = shepherd->must_say_prepared;
+    bool has_news = runners_have_news(&shepherd->runners, &news, &step_ending) || news.prepared;
+    struct pollfd sources[] = {{shepherd->signals, POLLIN, 0}, {SHEPHERD_SOCKET, POLLIN, 0}};
+    if (shepherd->agent >= 0)
+        sources[1] = (struct pollfd){shepherd->agent, has_news ? POLLIN | POLLOUT : POLLIN, 0};
+    if (poll(sources, LENGTH(sources), (int)left) <= 0)
         return;
     if (sources[0].revents)
         on_own_signal(shepherd);
     else if (shepherd->agent < 0)
         shepherd->agent = accept4(SHEPHERD_SOCKET, NULL, NULL, SOCK_CLOEXEC);
+    else if (sources[1].revents == POLLOUT)
+        tell_agent(shepherd, &news);
     else
         on_order(shepherd);
-}
-
-static bool take_charge(Shepherd *shepherd, Error *error)
-{
-    sigset_t all, handled;
-    sigfillset(&all);
-    sigemptyset(&handled);
-    sigaddset(&handled, SIGCHLD);
-    sigaddset(&handled, SIGTERM);
-    shepherd->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
-    return (shepherd->signals >= 0 && sigprocmask(SIG_BLOCK, &all, NULL) == 0 &&
-            prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 && fcntl(SHEPHERD_SOCKET, F_SETFD, FD_CLOEXEC) == 0) ||
-           fail(error, "cannot watch over processes: %m");
-}
-
-static bool start_job(Shepherd *shepherd, Error *error)
-{
-    const Job *job = shepherd->launch->job;
-    if (!shepherd->account)
-        return fail(error, "%s", shepherd->confinement.assignment->obstacle);
-    if (!confinement_build(&shepherd->confinement, error))
-        return false;
-    if (shepherd->launch->share != 0)
-        return true;
-    if (job->request->time_limit_s)
-        shepherd->deadline = steady_clock() + SECONDS(job->request->time_limit_s);
-    return script_start(&shepherd->confinement, &shepherd->script, error);
 }
 
 static bool leave_record(const char *path, const ProtobufCMessage *record, Error *error)
@@ -193,26 +260,87 @@ static bool leave_record(const char *path, const ProtobufCMessage *record, Error
     return write_file(path, message_pack(&scratch, record), 0600, SURVIVE_CRASH, error);
 }
 
-bool shepherd_run(const Assignment *assignment, Error *error)
+static void blame_node(Shepherd *shepherd, const Error *error)
+{
+    if (!*shepherd->ending.node_fault)
+        shepherd->ending.node_fault =
+            format(shepherd->arena, "%s (job %" PRIu64 ")", error->message, shepherd->launch->job->id);
+}
+
+/* Returns whether the prolog had its turn. */
+static bool prepare(Shepherd *shepherd)
+{
+    Error error;
+    if (!confinement_build(&shepherd->confinement, &error)) {
+        decide(shepherd, OUTCOME__LAUNCH_FAILED, error.message);
+        return false;
+    }
+    if (!run_prolog(shepherd->arena, shepherd->assignment, &error)) {
+        blame_node(shepherd, &error);
+        const char *node = shepherd->launch->job->shares[shepherd->launch->share]->node;
+        stop(shepherd, OUTCOME__PROLOG_FAILED, format(shepherd->arena, "on %s, %s", node, error.message),
+             true);
+    } else if (shepherd->launch->held) {
+        shepherd->must_say_prepared = true;
+    } else {
+        start_running(shepherd);
+    }
+    return true;
+}
+
+static void await_child(pid_t child)
+{
+    if (child > 0)
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+}
+
+static void clear_up(Shepherd *shepherd, bool needs_epilog)
+{
+    Ending *ending = &shepherd->ending;
+    ending->out_of_memory |= confinement_ran_out_of_memory(&shepherd->confinement);
+    while (!confinement_destroy(shepherd->confinement.mark))
+        pause_for(KILL_INTERVAL);
+    if (ending->out_of_memory && shepherd->had_script)
+        await_child(script_say_farewell(shepherd->launch->job, shepherd->assignment->account,
+                                        OUTCOME__OUT_OF_MEMORY));
+    Error error;
+    if (needs_epilog && !run_epilog(shepherd->assignment, &error))
+        blame_node(shepherd, &error);
+    await_child(private_tmp_remove(shepherd->assignment->tmp_directory));
+    arena_clear(&shepherd->runners.arena);
+}
+
+bool shepherd_run(Assignment *assignment, Error *error)
 {
     SCRATCH(arena);
     Shepherd shepherd = {
         .arena = &arena,
+        .assignment = assignment,
         .launch = assignment->launch,
-        .account = assignment->account,
         .confinement = confinement_plan(&arena, assignment),
+        .runners = {.confinement = &shepherd.confinement},
         .ending = ENDING__INIT,
         .deadline = NEVER,
+        .signals = watch_over_descendants(error),
         .agent = -1,
     };
-    if (!take_charge(&shepherd, error) || !leave_record(format(&arena, RUN_MARK_PATH, assignment->spool),
-                                                        &shepherd.confinement.mark->base, error))
-        return false;
-    if (!start_job(&shepherd, error))
+    if (shepherd.signals < 0 || fcntl(SHEPHERD_SOCKET, F_SETFD, FD_CLOEXEC) != 0)
+        return shepherd.signals >= 0 && fail(error, "it has no socket: %m");
+    char *tmp = assignment->account ? private_tmp_make(&arena, assignment, error)
+                                    : fail_null(error, "%s", assignment->obstacle);
+    if (tmp)
+        shepherd.confinement.mark->tmp_directory = assignment->tmp_directory = tmp;
+    else
         decide(&shepherd, OUTCOME__LAUNCH_FAILED, error->message);
+    if (!leave_record(format(&arena, RUN_MARK_PATH, assignment->spool), &shepherd.confinement.mark->base,
+                      error)) {
+        await_child(private_tmp_remove(assignment->tmp_directory));
+        return false;
+    }
+
+    bool needs_epilog = tmp && prepare(&shepherd);
     while (reap(&shepherd) || !shepherd.ending.outcome)
         wait_for_event(&shepherd);
-    while (!confinement_destroy(shepherd.confinement.mark))
-        pause_for(KILL_INTERVAL);
+    clear_up(&shepherd, needs_epilog);
     return leave_record(format(&arena, RUN_ENDING_PATH, assignment->spool), &shepherd.ending.base, error);
 }

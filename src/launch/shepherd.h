@@ -10,4 +10,4 @@
 /* It is started with its Assignment on standard input, and the run's listening socket here. */
 #define SHEPHERD_SOCKET 3
 
-MUST_CHECK bool shepherd_run(const Assignment *assignment, Error *error);
+MUST_CHECK bool shepherd_run(Assignment *assignment, Error *error);

@@ -60,8 +60,12 @@ static void on_readable(struct bufferevent *stream, void *context)
 static void on_drained(struct bufferevent *stream, void *context)
 {
     Channel *channel = context;
-    if (!channel->events && !channel_backlog(channel))
+    if (channel_backlog(channel))
+        return;
+    if (!channel->events)
         channel_close(channel);
+    else if (channel->events->drained)
+        channel->events->drained(channel->owner);
 }
 
 static void on_change(struct bufferevent *stream, short what, void *context)
@@ -109,6 +113,11 @@ void channel_send_message(Channel *channel, const ProtobufCMessage *message)
 {
     SCRATCH(scratch);
     channel_send(channel, message_pack(&scratch, message));
+}
+
+void channel_pause(Channel *channel, bool paused)
+{
+    insist((paused ? bufferevent_disable : bufferevent_enable)(channel->stream, EV_READ) == 0);
 }
 
 size_t channel_backlog(const Channel *channel)

@@ -13,6 +13,7 @@ typedef struct {
     void (*received)(void *owner, Bytes frame);
     void (*broken)(void *owner, const char *why); /* the owner must close it */
     size_t frame_limit;
+    void (*drained)(void *owner); /* all has been sent; may be NULL */
 } ChannelEvents;
 
 /* Takes ownership of the stream. If `events->opened` is set, the stream has ten seconds to open. */
@@ -23,6 +24,9 @@ Channel *channel_on_socket(struct event_base *loop, int socket, const ChannelEve
 
 void channel_send(Channel *channel, Bytes frame);
 void channel_send_message(Channel *channel, const ProtobufCMessage *message);
+
+/* Frames that have arrived already are still delivered. */
+void channel_pause(Channel *channel, bool paused);
 
 /* How many bytes wait to be sent. */
 size_t channel_backlog(const Channel *channel);

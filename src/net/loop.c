@@ -41,6 +41,13 @@ void timer_set(struct event *timer, Millis delay)
     insist(evtimer_add(timer, (&(struct timeval){delay / 1000, delay % 1000 * 1000})) == 0);
 }
 
+struct event *reader_new(struct event_base *loop, int descriptor, event_callback_fn callback, void *context)
+{
+    struct event *reader = event_new(loop, descriptor, EV_READ | EV_PERSIST, callback, context);
+    insist(reader && event_add(reader, NULL) == 0);
+    return reader;
+}
+
 struct Listener {
     struct evconnlistener *inner;
     struct event *resume;

@@ -14,6 +14,9 @@ void loop_run(struct event_base *loop);
 struct event *timer_new(struct event_base *loop, event_callback_fn callback, void *context);
 void timer_set(struct event *timer, Millis delay);
 
+/* Calls back whenever the descriptor is readable. It stays the caller's. */
+struct event *reader_new(struct event_base *loop, int descriptor, event_callback_fn callback, void *context);
+
 /* Takes ownership of a listening socket. Out of descriptors, it pauses rather than spins. */
 typedef struct Listener Listener;
 typedef void Acceptor(void *context, int socket);

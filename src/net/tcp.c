@@ -46,6 +46,12 @@ void tcp_tune(int socket)
         i++;
 }
 
+void tcp_allow_stalls(int socket)
+{
+    if (set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, 0))
+        set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, 4);
+}
+
 int tcp_listen(const char *address, Error *error)
 {
     struct addrinfo *found = resolve(address, error);
@@ -82,6 +88,18 @@ int tcp_connect(const char *address, unsigned attempt, Error *error)
     return made;
 }
 
+char *tcp_host_of(Arena *arena, const char *address)
+{
+    return copy_bytes(arena, address,
+                      *address == '[' ? MIN(strcspn(address, "]") + 1, strlen(address))
+                                      : strcspn(address, ":"));
+}
+
+bool tcp_is_wildcard(const char *host)
+{
+    return equal(host, "0.0.0.0") || equal(host, "::") || equal(host, "[::]");
+}
+
 char *tcp_local_address(Arena *arena, int socket, Error *error)
 {
     struct sockaddr_storage address;
@@ -91,7 +109,7 @@ char *tcp_local_address(Arena *arena, int socket, Error *error)
         getnameinfo((struct sockaddr *)&address, length, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         return fail_null(error, "cannot read a socket's address: %m");
-    if (equal(host, "0.0.0.0") || equal(host, "::"))
+    if (tcp_is_wildcard(host))
         return format(arena, "127.0.0.1:%s", port);
     return strchr(host, ':') ? format(arena, "[%s]:%s", host, port) : format(arena, "%s:%s", host, port);
 }

@@ -13,5 +13,14 @@ MUST_CHECK int tcp_connect(const char *address, unsigned attempt, Error *error);
 /* No delay before small writes, and an error within about a minute if the peer has vanished. */
 void tcp_tune(int socket);
 
-/* Where a program on this machine reaches that listening socket. */
+/* For a peer that may rightly stop reading for long. One that has vanished is still noticed when idle. */
+void tcp_allow_stalls(int socket);
+
+/* With the brackets, if it has them. */
+char *tcp_host_of(Arena *arena, const char *address);
+
+/* Whether the host stands for every network. */
+bool tcp_is_wildcard(const char *host);
+
+/* Where a program on this machine reaches that socket. */
 MUST_CHECK char *tcp_local_address(Arena *arena, int socket, Error *error);

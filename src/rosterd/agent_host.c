@@ -9,6 +9,7 @@
 #include "base/system.h"
 #include "discovery/discovery.h"
 #include "launch/confinement.h"
+#include "net/tcp.h"
 #include "rosterd/daemon.h"
 #include "rosterd/emulation.h"
 
@@ -63,6 +64,9 @@ static bool prepare(Arena *arena, AgentHost *host, Error *error)
 {
     Assignment *assignment = &host->assignment;
     assignment->cluster_directory = (char *)host->directory;
+    assignment->controller_host = tcp_host_of(
+        arena, or_else(host->setup->join,
+                       equal(tcp_host_of(arena, host->setup->listen), "[::]") ? "[::1]" : "127.0.0.1"));
     assignment->command_directory = program_directory(arena, error);
     if (!assignment->command_directory ||
         !spool_open(arena, host->directory, host->node, &host->spool, error))

@@ -36,6 +36,9 @@ MUST_CHECK bool uplink_open(AgentHost *host, Error *error);
 void uplink_send(AgentHost *host, Bytes report);
 void uplink_drop(AgentHost *host, const char *why);
 
+/* The address at which other nodes reach this machine. */
+char *uplink_own_host(Arena *arena, const AgentHost *host);
+
 /* Someone is waiting, so a pause between tries is cut short. */
 void uplink_hurry(AgentHost *host);
 void uplink_close(AgentHost *host);

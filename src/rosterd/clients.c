@@ -42,7 +42,7 @@ static void on_call(void *context, Bytes frame)
     SCRATCH(scratch);
     Client *client = context;
     AgentHost *host = client->host;
-    const Call *call = UNPACK(&scratch, call, frame);
+    Call *call = UNPACK(&scratch, call, frame);
     if (!call || channel_backlog(client->channel)) {
         on_left(client, "it does not keep to the protocol");
         return;
@@ -52,6 +52,7 @@ static void on_call(void *context, Bytes frame)
     caller.gid = client->peer.gid;
     caller.user = user_name(&scratch, caller.uid);
     caller.group = group_name(&scratch, caller.gid);
+    call->host = uplink_own_host(&scratch, host);
     uplink_hurry(host);
     agent_called(host->agent, client->id, &caller, call);
     host_carry_out_effects(host);
@@ -59,7 +60,7 @@ static void on_call(void *context, Bytes frame)
 
 static void on_connection(void *context, int socket)
 {
-    static const ChannelEvents events = {NULL, on_call, on_left, MAX_CALL_BYTES};
+    static const ChannelEvents events = {NULL, on_call, on_left, MAX_CALL_BYTES, NULL};
     AgentHost *host = context;
     struct ucred peer;
     if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0) {

@@ -90,7 +90,7 @@ static void on_report(void *context, Bytes frame)
 
 static void on_connection(void *context, int socket)
 {
-    static const ChannelEvents events = {on_opened, on_report, on_broken, MAX_FRAME_BYTES};
+    static const ChannelEvents events = {on_opened, on_report, on_broken, MAX_FRAME_BYTES, NULL};
     Host *host = context;
     tcp_tune(socket);
     Connection *connection = allocate(sizeof *connection);

@@ -1,7 +1,6 @@
 /* Starting shepherds, finding them again after a restart, and clearing up after those that die. */
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,13 +8,14 @@
 
 #include "base/file.h"
 #include "base/layout.h"
+#include "base/processes.h"
 #include "base/request.h"
 #include "base/socket.h"
 #include "base/spawn.h"
 #include "base/system.h"
 #include "launch/account.h"
 #include "launch/confinement.h"
-#include "launch/processes.h"
+#include "launch/private_tmp.h"
 #include "launch/shepherd.h"
 #include "rosterd/agent_host.h"
 
@@ -47,8 +47,16 @@ static void watch_free(AgentHost *host, Watch *watch)
     free(watch);
 }
 
-static void on_message(void *watch, Bytes frame)
+static void on_message(void *context, Bytes frame)
 {
+    SCRATCH(scratch);
+    Watch *watch = context;
+    News *news = UNPACK(&scratch, news, frame);
+    if (!news)
+        return;
+    news->run = &watch->run;
+    agent_heard(watch->host->agent, news);
+    host_carry_out_effects(watch->host);
 }
 
 static void on_broken(void *context, const char *why)
@@ -62,7 +70,7 @@ static void on_broken(void *context, const char *why)
 /* False only if the shepherd is certainly dead. */
 static bool reach(Watch *watch)
 {
-    static const ChannelEvents events = {NULL, on_message, on_broken, MAX_CALL_BYTES};
+    static const ChannelEvents events = {NULL, on_message, on_broken, MAX_CALL_BYTES, NULL};
     SCRATCH(scratch);
     int socket = unix_connect(
         format(&scratch, RUN_SOCKET_PATH, spool_run_path(&scratch, &watch->host->spool, &watch->run)),
@@ -122,10 +130,9 @@ static bool start_shepherd(const AgentHost *host, const RunId *run, Launch *laun
     assignment.account =
         account_find(&scratch, launch->job->owner, error); /* here the name service is already loaded */
     assignment.obstacle = assignment.account ? "" : error->message;
-    Bytes packed = message_pack(&scratch, &assignment.base);
-    DESCRIPTOR(input) = memfd_create("assignment", MFD_CLOEXEC);
-    if (input < 0 || !write_all(input, packed.data, packed.len) || lseek(input, 0, SEEK_SET) != 0)
-        return fail(error, "cannot pass on its launch: %m");
+    DESCRIPTOR(input) = message_as_file(&assignment.base, error);
+    if (input < 0)
+        return false;
     DESCRIPTOR(socket) = mkdir(assignment.spool, 0711) == 0
                              ? unix_listen(format(&scratch, RUN_SOCKET_PATH, assignment.spool), 0)
                              : -1;
@@ -134,7 +141,7 @@ static bool start_shepherd(const AgentHost *host, const RunId *run, Launch *laun
     char *arguments[] = {path_from(&scratch, assignment.command_directory, SHEPHERD_PROGRAM),
                          format(&scratch, "%" PRIu64, run->job), NULL};
     const int descriptors[] = {input, STDERR_FILENO, STDERR_FILENO, [SHEPHERD_SOCKET] = socket};
-    return spawn_detached(arguments, descriptors, LENGTH(descriptors), error) > 0;
+    return spawn_detached(arguments, environ, descriptors, LENGTH(descriptors), error) > 0;
 }
 
 void shepherds_start(AgentHost *host, const RunId *run, Launch *launch)
@@ -168,6 +175,8 @@ static void on_sweep(int unused, short what, void *context)
         timer_set(watch->retry, RETRY_PAUSE);
         return;
     }
+    if (mark)
+        private_tmp_remove(mark->tmp_directory);
     agent_swept(host->agent, &watch->run);
     watch_free(host, watch);
     host_carry_out_effects(host);

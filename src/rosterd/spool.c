@@ -13,6 +13,9 @@
 
 #define RUNS_PATH "%s/runs"
 
+/* Defines `module`, which only login shells have otherwise. */
+#define MODULES_PROFILE "/etc/profile.d/modules.sh"
+
 bool spool_open(Arena *arena, const char *directory, const char *node, Spool *spool, Error *error)
 {
     spool->path = format(arena, SPOOL_PATH, directory, node);
@@ -30,10 +33,14 @@ char *spool_write_bash_startup(Arena *arena, const Spool *spool, const char *com
 {
     char *path = path_from(arena, spool->path, "roster-startup.bash");
     const char *quoted = shell_quote(arena, commands);
-    const char *text = format(arena,
-                              "case \":${PATH-}:\" in *:%s:*) ;; *) PATH=%s:${PATH-} ;; esac\n"
-                              "if [ -r \"${ROSTER_BASH_ENV-}\" ]; then . \"$ROSTER_BASH_ENV\"; fi\n",
-                              quoted, quoted);
+    const char *text =
+        format(arena,
+               "case \":${PATH-}:\" in *:%s:*) ;; *) PATH=%s:${PATH-} ;; esac\n"
+               "if [ -n \"${BASH-}\" ] && [ -r \"${ROSTER_BASH_ENV-}\" ]; then . \"$ROSTER_BASH_ENV\"; fi\n"
+               "if [ -r " MODULES_PROFILE " ] && ! command -v module >/dev/null; then\n"
+               "    module() { unset -f module; . " MODULES_PROFILE "; module \"$@\"; }\n"
+               "fi\n",
+               quoted, quoted);
     return write_file(path, bytes_of(text), 0644, SURVIVE_CRASH, error) ? path : NULL;
 }
 

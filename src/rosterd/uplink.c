@@ -71,7 +71,7 @@ static void on_order(void *context, Bytes frame)
 
 static void dial(int unused, short what, void *context)
 {
-    static const ChannelEvents events = {on_opened, on_order, on_broken, MAX_FRAME_BYTES};
+    static const ChannelEvents events = {on_opened, on_order, on_broken, MAX_FRAME_BYTES, NULL};
     SCRATCH(scratch);
     AgentHost *host = context;
     Uplink *uplink = &host->uplink;
@@ -107,6 +107,18 @@ void uplink_send(AgentHost *host, Bytes report)
 {
     if (host->uplink.channel)
         channel_send(host->uplink.channel, report);
+}
+
+char *uplink_own_host(Arena *arena, const AgentHost *host)
+{
+    if (!*host->setup->join)
+        return tcp_host_of(arena, or_else(host->setup->listen, "127.0.0.1"));
+    Error unlinked;
+    const char *address =
+        host->uplink.channel
+            ? tcp_local_address(arena, bufferevent_getfd(channel_stream(host->uplink.channel)), &unlinked)
+            : NULL;
+    return tcp_host_of(arena, address ?: "");
 }
 
 void uplink_hurry(AgentHost *host)

@@ -11,7 +11,11 @@ static const char *const steps[] = {
     "CREATE TABLE jobs (id INTEGER PRIMARY KEY, token TEXT NOT NULL, live INTEGER NOT NULL, record BLOB NOT "
     "NULL);"
     "CREATE INDEX jobs_by_token ON jobs (token);"
-    "CREATE INDEX live_jobs ON jobs (id) WHERE live;",
+    "CREATE INDEX live_jobs ON jobs (id) WHERE live;"
+    "CREATE TABLE steps (job INTEGER NOT NULL, name TEXT NOT NULL, live INTEGER NOT NULL, record BLOB NOT "
+    "NULL,"
+    " PRIMARY KEY (job, name)) WITHOUT ROWID;"
+    "CREATE INDEX live_steps ON steps (job) WHERE live;",
 };
 
 static bool read_version(sqlite3 *database, size_t *version)

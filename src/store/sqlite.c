@@ -20,10 +20,13 @@ typedef enum {
     DROP_BLOB,
     PUT_JOB,
     RETIRE_JOB,
+    PUT_LIVE_STEP,
+    PUT_ENDED_STEP,
     LOAD_CONFIG,
     LOAD_NODES,
     LOAD_BLOBS,
     LOAD_JOBS,
+    LOAD_STEPS,
     JOB_BY_ID,
     JOB_BY_TOKEN,
     STATEMENTS,
@@ -44,10 +47,13 @@ static const char *const sql[STATEMENTS] = {
     [DROP_BLOB] = "DELETE FROM blobs WHERE id = ?1",
     [PUT_JOB] = "INSERT INTO jobs VALUES (?1, ?2, 1, ?3) ON CONFLICT (id) DO UPDATE SET record = ?3",
     [RETIRE_JOB] = "UPDATE jobs SET live = 0 WHERE id = ?1",
+    [PUT_LIVE_STEP] = "REPLACE INTO steps VALUES (?1, ?2, 1, ?3)",
+    [PUT_ENDED_STEP] = "REPLACE INTO steps VALUES (?1, ?2, 0, ?3)",
     [LOAD_CONFIG] = "SELECT config FROM cluster WHERE config NOT NULL",
     [LOAD_NODES] = "SELECT record FROM nodes",
     [LOAD_BLOBS] = "SELECT record FROM blobs",
     [LOAD_JOBS] = "SELECT record FROM jobs INDEXED BY live_jobs WHERE live ORDER BY id",
+    [LOAD_STEPS] = "SELECT record FROM steps INDEXED BY live_steps WHERE live",
     [JOB_BY_ID] = "SELECT record FROM jobs WHERE id = ?1",
     [JOB_BY_TOKEN] = "SELECT record FROM jobs WHERE token = ?2",
 };
@@ -178,6 +184,14 @@ bool store_tenure(Store *store, Tenure *tenure, Error *error)
            check_epoch(store, tenure->epoch, error);
 }
 
+static bool write_step(Store *store, const Step *step, Error *error)
+{
+    SCRATCH(scratch);
+    const char *name = format(&scratch, "%u.%u", step->run->attempt, step->id);
+    return run(store, step->ending->time ? PUT_ENDED_STEP : PUT_LIVE_STEP,
+               (Values){step->run->job, name, &step->base}, error);
+}
+
 static bool write_rows(Store *store, const Rows *rows, Error *error)
 {
     bool ok = !rows->config || run(store, PUT_CONFIG, (Values){.record = &rows->config->base}, error);
@@ -194,6 +208,8 @@ static bool write_rows(Store *store, const Rows *rows, Error *error)
     for (size_t i = 0; ok && i < rows->n_jobs; i++)
         ok = run(store, PUT_JOB, (Values){rows->jobs[i]->id, rows->jobs[i]->token, &rows->jobs[i]->base},
                  error);
+    for (size_t i = 0; ok && i < rows->n_steps; i++)
+        ok = write_step(store, rows->steps[i], error);
     for (size_t i = 0; ok && i < rows->n_retired_jobs; i++)
         ok = run(store, RETIRE_JOB, (Values){.number = rows->retired_jobs[i]}, error);
     return ok;
@@ -236,6 +252,8 @@ static bool load_row(sqlite3_stmt *statement, void *context, Error *error)
         ADD(&scratch, &rows, nodes, record);
     else if (loading->type == &blob__descriptor)
         ADD(&scratch, &rows, blobs, record);
+    else if (loading->type == &step__descriptor)
+        ADD(&scratch, &rows, steps, record);
     else
         ADD(&scratch, &rows, jobs, record);
     return loading->visit(loading->context, &rows, error);
@@ -249,7 +267,8 @@ bool store_load(Store *store, RowVisitor *visit, void *context, Error *error)
     } tables[] = {{LOAD_CONFIG, &config__descriptor},
                   {LOAD_NODES, &node_record__descriptor},
                   {LOAD_BLOBS, &blob__descriptor},
-                  {LOAD_JOBS, &job__descriptor}};
+                  {LOAD_JOBS, &job__descriptor},
+                  {LOAD_STEPS, &step__descriptor}};
     for (size_t i = 0; i < LENGTH(tables); i++)
         if (!query(store, tables[i].statement, (Values){0}, load_row,
                    &(Loading){tables[i].type, visit, context}, error))

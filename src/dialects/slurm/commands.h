@@ -10,7 +10,7 @@
 /* What Slurm's commands exit with when an option is wrong. */
 #define EXIT_BAD_OPTION 255
 
-Command sbatch_main, squeue_main, sinfo_main, scancel_main, scontrol_main;
+Command sbatch_main, srun_main, salloc_main, squeue_main, sinfo_main, scancel_main, scontrol_main;
 
 typedef struct {
     bool help, version;

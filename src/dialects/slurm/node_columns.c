@@ -22,7 +22,7 @@ static const char *tally(Arena *arena, const NodeGroup *group, bool cpus, bool i
         uint32_t size = cpus ? node_shape(node).cpus : 1, used = MIN(node->used_cpus, size);
         total += size;
         allocated += node->up ? used : 0;
-        idle += node->up ? size - used : 0;
+        idle += node->up && !node->drained ? size - used : 0;
     }
     const char *rest = in_full ? format(arena, "/%" PRIu64 "/%" PRIu64, total - allocated - idle, total) : "";
     return format(arena, "%" PRIu64 "/%" PRIu64 "%s", allocated, idle, rest);
@@ -59,8 +59,8 @@ static const char *sockets_cores_threads(Arena *arena, Shape shape)
     X('t', statecompact, "STATE", MAY_CUT, OF_NODE(node_state_name(node).code)) \
     X('T', statelong, "STATE", MAY_CUT, OF_NODE(node_state_name(node).name)) \
     X('E', reason, "REASON", MAY_CUT, OF_NODE(or_else(node->reason, "none"))) \
-    X('u', user, "USER", MAY_CUT, OF_NODE(node->up ? "Unknown" : "roster")) \
-    X('H', timestamp, "TIMESTAMP", MAY_CUT, OF_NODE(node->up ? "Unknown" : format_time(arena, node->since))) \
+    X('u', user, "USER", MAY_CUT, OF_NODE(*node->reason ? "roster" : "Unknown")) \
+    X('H', timestamp, "TIMESTAMP", MAY_CUT, OF_NODE(*node->reason ? format_time(arena, node->since) : "Unknown")) \
     X('c', cpus, "CPUS", NEVER_CUT, OF_NODE(COUNT(node_shape(node).cpus))) \
     X('X', sockets, "SOCKETS", NEVER_CUT, OF_NODE(COUNT(node_shape(node).sockets))) \
     X('Y', cores, "CORES", NEVER_CUT, OF_NODE(COUNT(node_shape(node).cores_per_socket))) \

@@ -22,6 +22,8 @@ StateName node_state_name(const NodeView *node)
 {
     if (!node->up)
         return (StateName){"down*", "down*"};
+    if (node->drained)
+        return node->used_cpus ? (StateName){"draining", "drng"} : (StateName){"drained", "drain"};
     if (node->ending_jobs)
         return (StateName){"completing", "comp"};
     if (!node->used_cpus)

@@ -2,31 +2,32 @@
 
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "base/units.h"
 
 #define MAX_PADDING 10
 #define NO_ARRAY_TASK "4294967294"
 
 /* NULL if there is no such field, or no value yet. */
-static const char *field_value(Arena *arena, char letter, const Job *job)
+static const char *field_value(Arena *arena, char letter, const TaskView *task)
 {
+    const Job *job = task->job;
+    const Step *step = task->step;
     const char *id = job->id ? format(arena, "%" PRIu64, job->id) : NULL;
     const struct {
         char letter;
         const char *value;
     } fields[] = {
         {'j', id},
-        {'J', id},
+        {'J', step ? format(arena, "%s.%u", id, step->id) : id},
         {'A', id},
         {'a', NO_ARRAY_TASK},
         {'%', "%"},
-        {'n', "0"},
-        {'t', "0"},
-        {'s', "batch"},
+        {'n', format(arena, "%u", task->node)},
+        {'t', format(arena, "%u", task->rank)},
+        {'s', step ? format(arena, "%u", step->id) : "batch"},
         {'x', job->request->name},
         {'u', job->owner ? job->owner->user : NULL},
-        {'N', job->n_shares ? job->shares[0]->node : NULL},
+        {'N', job->n_shares ? job->shares[step ? step->shares[task->node]->share : 0]->node : NULL},
     };
     for (size_t i = 0; i < LENGTH(fields); i++)
         if (fields[i].letter == letter)
@@ -34,13 +35,13 @@ static const char *field_value(Arena *arena, char letter, const Job *job)
     return NULL;
 }
 
-char *pattern_expand(Arena *arena, const char *pattern, const Job *job)
+char *pattern_expand(Arena *arena, const char *pattern, const TaskView *task)
 {
     Text name = text_new(arena);
     bool literal = strchr(pattern, '\\') != NULL; /* one backslash turns every field off */
     for (const char *at = pattern; *at; at++) {
         size_t digits = *at == '%' ? strspn(at + 1, "0123456789") : 0;
-        const char *value = *at == '%' && !literal ? field_value(arena, at[1 + digits], job) : NULL;
+        const char *value = *at == '%' && !literal ? field_value(arena, at[1 + digits], task) : NULL;
         if (!value) {
             text_add_bytes(&name, at, *at != '\\');
             continue;
@@ -50,5 +51,15 @@ char *pattern_expand(Arena *arena, const char *pattern, const Job *job)
         text_format(&name, "%.*s%s", (int)minus_or_zero(width, strlen(value)), "0000000000", value);
         at += 1 + digits;
     }
-    return path_from(arena, job->request->program->directory, name.data);
+    return name.data;
+}
+
+bool pattern_is_for_tasks(const char *pattern)
+{
+    for (const char *at = strchr(pattern, '\\') ? "" : pattern; (at = strchr(at, '%')); at += *at != '\0') {
+        at += 1 + strspn(at + 1, "0123456789");
+        if (*at && strchr("tnN", *at))
+            return true;
+    }
+    return false;
 }

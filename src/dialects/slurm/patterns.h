@@ -1,8 +1,10 @@
 /* File name patterns, such as slurm-%j.out. */
 #pragma once
 
-#include "base/text.h"
-#include "job.pb-c.h"
+#include "dialects/profile.h"
 
-/* The full path. A field that is not known yet stays as it was written. */
-char *pattern_expand(Arena *arena, const char *pattern, const Job *job);
+/* For a batch script, only `job` is set in `task`. A field that is not known yet stays as it was written. */
+char *pattern_expand(Arena *arena, const char *pattern, const TaskView *task);
+
+/* Whether it names a file for each task or node. */
+bool pattern_is_for_tasks(const char *pattern);

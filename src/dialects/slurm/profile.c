@@ -1,12 +1,15 @@
 #include "dialects/slurm/profile.h"
 
+#include "base/file.h"
 #include "base/system.h"
 #include "dialects/slurm/patterns.h"
 #include "dialects/slurm/variables.h"
 
 static const char *stream_path(Arena *arena, const char *pattern, const Job *job)
 {
-    return pattern_expand(arena, equal(pattern, "none") ? "/dev/null" : pattern, job);
+    return path_from(
+        arena, job->request->program->directory,
+        pattern_expand(arena, equal(pattern, "none") ? "/dev/null" : pattern, &(TaskView){.job = job}));
 }
 
 static Streams streams(Arena *arena, const Job *job)
@@ -21,14 +24,25 @@ static Streams streams(Arena *arena, const Job *job)
 }
 
 /* Tools search a job's output for these words. */
-static char *farewell(Arena *arena, const Job *job, Outcome outcome, Millis now)
+static char *farewell(Arena *arena, const Casualty *casualty)
 {
-    const char *node = job->shares[0]->node;
-    const char *cause = outcome == OUTCOME__TIMED_OUT   ? " DUE TO TIME LIMIT"
-                        : outcome == OUTCOME__CANCELLED ? ""
-                                                        : " DUE TO NODE FAILURE";
-    return format(arena, "slurmstepd-%s: error: *** JOB %" PRIu64 " ON %s CANCELLED AT %s%s ***", node,
-                  job->id, node, format_time(arena, now), cause);
+    const char *node = casualty->share->node;
+    const char *id = format(arena, "%" PRIu64 "%s", casualty->job->id,
+                            casualty->step ? format(arena, ".%u", casualty->step->id) : "");
+    if (casualty->outcome == OUTCOME__OUT_OF_MEMORY)
+        return format(arena,
+                      "slurmstepd-%s: error: Detected oom-kill event(s) in StepId=%s%s. The job ran out of "
+                      "memory: it may use %s on this node",
+                      node, id, casualty->step ? "" : ".batch",
+                      format_size(arena, casualty->share->memory_mib));
+    const char *cause =
+        casualty->outcome == OUTCOME__TIMED_OUT ? " DUE TO TIME LIMIT"
+        : casualty->outcome == OUTCOME__NODE_FAILED || casualty->outcome == OUTCOME__SHEPHERD_LOST
+            ? " DUE TO NODE FAILURE"
+            : "";
+    return format(arena, "slurmstepd-%s: error: *** %s %s ON %s CANCELLED AT %s%s ***", node,
+                  casualty->step ? "STEP" : "JOB", id, node, format_time(arena, casualty->time), cause);
 }
 
-const Profile slurm_profile = {"slurm", set_script_variables, streams, farewell};
+const Profile slurm_profile = {"slurm", set_script_variables, set_task_variables,
+                               streams, pattern_expand,       farewell};

@@ -34,8 +34,8 @@ static void add_progress(Arena *arena, Strings *lines, const JobView *view, bool
     LINE("Priority=%u Nice=0 Account=%s QOS=%s", job_priority(job), or_null(request->account),
          or_else(request->qos, DEFAULT_QOS));
     LINE("JobState=%s Reason=%s Dependency=(null)", job_state_name(job).name, job_reason(view));
-    LINE("Requeue=%d Restarts=%u BatchFlag=1 Reboot=0 ExitCode=%u:%u", request->rerunnable, job->restarts,
-         ending->exit_code, ending->signal);
+    LINE("Requeue=%d Restarts=%u BatchFlag=%d Reboot=0 ExitCode=%u:%u", request->rerunnable, job->restarts,
+         request->program->lifetime == LIFETIME__SCRIPT, ending->exit_code, ending->signal);
     if (details)
         LINE("DerivedExitCode=0:0");
     LINE("RunTime=%s TimeLimit=%s TimeMin=N/A", format_duration(arena, job_elapsed_s(job, wall_clock())),
@@ -44,7 +44,8 @@ static void add_progress(Arena *arena, Strings *lines, const JobView *view, bool
     LINE("AccrueTime=%s", submitted);
     LINE("StartTime=%s EndTime=%s Deadline=N/A", time_or(arena, job->start_time, "Unknown"),
          time_or(arena, job_end_time(job), "Unknown"));
-    LINE("SuspendTime=None SecsPreSuspend=0 LastSchedEval=%s Scheduler=Main",
+    LINE("SuspendTime=%s SecsPreSuspend=%" PRIu64 " LastSchedEval=%s Scheduler=Main",
+         time_or(arena, job->suspend_time, "None"), job->suspend_time ? job_elapsed_s(job, 0) : 0,
          time_or(arena, job->start_time, submitted));
 }
 
@@ -93,9 +94,11 @@ static void add_program(Arena *arena, Strings *lines, const JobView *view)
         LINE("SystemComment=%s", explanation);
     if (*request->comment)
         LINE("Comment=%s", request->comment);
-    LINE("StdErr=%s", streams.error);
-    LINE("StdIn=%s", streams.input);
-    LINE("StdOut=%s", streams.output);
+    if (request->program->lifetime == LIFETIME__SCRIPT) {
+        LINE("StdErr=%s", streams.error);
+        LINE("StdIn=%s", streams.input);
+        LINE("StdOut=%s", streams.output);
+    }
     LINE("Power=");
     for (size_t i = 0; i < LENGTH(scopes); i++) {
         const char *gres = requested_gres(arena, request->parts[0], scopes[i].scope);
@@ -115,7 +118,10 @@ Strings job_record(Arena *arena, const JobView *view, bool details)
 
 static const char *node_state(Arena *arena, const NodeView *node)
 {
-    char *state = copy_text(arena, node->up ? node_state_name(node).name : "down+not_responding");
+    NodeView in_service = *node;
+    in_service.drained = false;
+    char *state = format(arena, "%s%s%s", node->up ? node_state_name(&in_service).name : "down",
+                         node->drained ? "+drain" : "", node->up ? "" : "+not_responding");
     for (char *letter = state; *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);
     return state;

@@ -70,10 +70,10 @@ static Reply *submit(Arena *arena, Batch *batch, Error *error)
 
 static int wait_for(Arena *arena, uint64_t id, Error *error)
 {
-    const Job *job = fflush(stdout) == 0 ? await_job(arena, id, error) : NULL;
-    if (!job)
+    const Reply *reply = fflush(stdout) == 0 ? await_milestone(arena, id, MILESTONE__JOB_ENDED, error) : NULL;
+    if (!reply)
         return 1;
-    const Ending *ending = job->ending;
+    const Ending *ending = reply->jobs[0]->job->ending;
     if (*ending->detail)
         say("job %" PRIu64 ": %s", id, ending->detail);
     if (ending->outcome == OUTCOME__COMPLETED)

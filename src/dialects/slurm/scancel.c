@@ -9,7 +9,7 @@
 typedef struct {
     JobChoice jobs;
     uint32_t signal;
-    bool script_only, quiet;
+    bool script_only, everything, quiet;
     About about;
 } Settings;
 
@@ -31,7 +31,8 @@ static const Option options[] = {
     {"nodelist", 'w', "NODES", "jobs on these nodes", set_text, AT(jobs.nodes), NULL},
     {"signal", 's', "SIGNAL", "send this instead; KILL ends the job at once", set_signal, AT(signal), NULL},
     {"batch", 'b', NULL, "signal only the script's own process", set_flag, AT(script_only), "SCANCEL_BATCH"},
-    {"full", 'f', NULL, "signal every process of the job", set_nothing, 0, NULL},
+    {"full", 'f', NULL, "signal every process of the job, not only its steps'", set_flag, AT(everything),
+     NULL},
     {"quiet", 'Q', NULL, "say nothing of jobs that have ended", set_flag, AT(quiet), NULL},
     ABOUT_OPTIONS(Settings),
     {"verbose", 'v', NULL, NULL, set_nothing, 0, NULL},
@@ -43,7 +44,7 @@ static int report(const Settings *settings, const Objection *objection)
 {
     if (objection->refusal == REFUSAL__ALREADY_ENDED && !settings->signal) {
         if (!settings->quiet)
-            say("job %" PRIu64 " had already ended", objection->job);
+            say("job %" PRIu64 ": %s", objection->job, objection->message);
         return 0;
     }
     bool denied = objection->refusal == REFUSAL__DENIED;
@@ -59,32 +60,59 @@ static bool names_no_job(const JobFilter *filter)
     return job_filter__get_packed_size(filter) == 0;
 }
 
-int scancel_main(Arena *arena, Strings words, Error *error)
+/* `step` is as in a Cancellation. */
+static int cancel(Arena *arena, const Settings *settings, uint32_t step, bool script_only, Error *error)
 {
-    Settings settings = {0};
-    Strings ids;
-    if (!options_parse(arena, OPTION_TABLE(options), words, &settings, &ids, error))
-        return 1;
-    if (answer_about(settings.about, "scancel [OPTION]... [JOB]...", OPTION_TABLE(options)))
-        return 0;
-    for (size_t i = 0; i < ids.count; i++)
-        if (!set_list(arena, &settings.jobs.ids, ids.items[i], error))
-            return !fail(error, "Invalid job id \"%s\"", ids.items[i]);
     Cancellation cancellation = CANCELLATION__INIT;
-    cancellation.filter = filter_from(arena, &settings.jobs, error);
-    cancellation.signal = settings.signal;
-    cancellation.script_only = settings.script_only;
+    cancellation.filter = filter_from(arena, &settings->jobs, error);
+    cancellation.signal = settings->signal;
+    cancellation.script_only = script_only;
+    cancellation.everything = settings->everything && !step;
+    cancellation.step = step;
     if (!cancellation.filter)
         return 1;
-    if (names_no_job(cancellation.filter) || (settings.jobs.nodes && !*settings.jobs.nodes))
+    if (names_no_job(cancellation.filter) || (settings->jobs.nodes && !*settings->jobs.nodes))
         return !fail(error, "No job identification provided");
     const Reply *reply = call_cluster(arena, CALL(CANCEL, .cancel = &cancellation), error);
     if (!reply)
         return 1;
     int status = 0;
     for (size_t i = 0; i < reply->n_objections; i++)
-        status = report(&settings, reply->objections[i]) ?: status;
-    if (!reply->affected && !reply->n_objections && !settings.quiet)
+        status = report(settings, reply->objections[i]) ?: status;
+    if (!reply->affected && !reply->n_objections && !settings->quiet)
         say("no job matches");
+    return status;
+}
+
+/* JOB.STEP or JOB.batch */
+static int cancel_step(Arena *arena, Settings settings, char *id, Error *error)
+{
+    const char *whole = copy_text(arena, id);
+    settings.jobs.ids = split(arena, strsep(&id, "."), ",");
+    uint32_t step = 0;
+    bool is_script = equal(id, "batch");
+    if (!settings.jobs.ids.count || (!is_script && !parse_count(id, 0, UINT32_MAX - 1, &step, error)))
+        return !fail(error, "Invalid job id %s", whole);
+    return cancel(arena, &settings, is_script ? 0 : step + 1, is_script, error);
+}
+
+int scancel_main(Arena *arena, Strings words, Error *error)
+{
+    Settings settings = {0};
+    Strings operands, ids = {0}, steps = {0};
+    if (!options_parse(arena, OPTION_TABLE(options), words, &settings, &operands, error))
+        return 1;
+    if (answer_about(settings.about, "scancel [OPTION]... [JOB[.STEP]]...", OPTION_TABLE(options)))
+        return 0;
+    for (size_t i = 0; i < operands.count; i++)
+        if (!set_list(arena, &ids, operands.items[i], error))
+            return !fail(error, "Invalid job id \"%s\"", operands.items[i]);
+    for (size_t i = 0; i < ids.count; i++)
+        strings_add(arena, strchr(ids.items[i], '.') ? &steps : &settings.jobs.ids, ids.items[i]);
+    int status = !steps.count || settings.jobs.ids.count
+                     ? cancel(arena, &settings, 0, settings.script_only, error)
+                     : 0;
+    for (size_t i = 0; i < steps.count && !*error->message; i++)
+        status = cancel_step(arena, settings, steps.items[i], error) ?: status;
     return status;
 }

@@ -1,4 +1,4 @@
-/* scontrol: shows jobs, nodes and queues in full. */
+/* scontrol: shows jobs, nodes and queues in full, and changes them. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -8,15 +8,18 @@
 #include "client/client.h"
 #include "dialects/slurm/commands.h"
 #include "dialects/slurm/filters.h"
+#include "dialects/slurm/operations.h"
 #include "dialects/slurm/records.h"
 
 #define USAGE                                                                                                \
     "scontrol [OPTION]... COMMAND\n\n"                                                                       \
     "  show job [ID]\n  show nodes [NODES]\n  show partition [NAME]\n"                                       \
-    "  show hostnames [NODES]\n  show hostlist NODES\n  show hostlistsorted NODES\n  ping"
+    "  show hostnames [NODES]\n  show hostlist NODES\n  show hostlistsorted NODES\n  ping\n"                 \
+    "  suspend JOBS\n  resume JOBS\n  update NodeName=NODES State=DRAIN|RESUME [Reason=TEXT]"
 
 typedef struct {
     bool details, one_line;
+    Strings subjects; /* the words after the command */
     About about;
 } Settings;
 
@@ -143,6 +146,21 @@ static bool ping(Arena *arena, const Settings *settings, const char *subject, Er
     return reply != NULL;
 }
 
+static bool suspend(Arena *arena, const Settings *settings, const char *ids, Error *error)
+{
+    return suspend_jobs(arena, ids, true, error);
+}
+
+static bool resume(Arena *arena, const Settings *settings, const char *ids, Error *error)
+{
+    return suspend_jobs(arena, ids, false, error);
+}
+
+static bool update(Arena *arena, const Settings *settings, const char *subject, Error *error)
+{
+    return update_nodes(arena, settings->subjects, error);
+}
+
 /* Words may be abbreviated; the first entry that fits is meant. */
 static const struct {
     const char *verb, *noun;
@@ -158,6 +176,9 @@ static const struct {
     {"show", "hostlist", show_hostlist},
     {"show", "hostlistsorted", show_sorted_hostlist},
     {"ping", NULL, ping},
+    {"suspend", NULL, suspend},
+    {"resume", NULL, resume},
+    {"update", NULL, update},
 };
 
 static bool abbreviates(const char *typed, const char *word)
@@ -166,17 +187,18 @@ static bool abbreviates(const char *typed, const char *word)
     return length && strncasecmp(typed, word, length) == 0;
 }
 
-static bool dispatch(Arena *arena, const Settings *settings, Strings words, Error *error)
+static bool dispatch(Arena *arena, Settings *settings, Strings words, Error *error)
 {
     if (!words.count)
         return fail(error, "say what to do; --help lists the commands");
     for (size_t i = 0; i < LENGTH(actions); i++) {
         size_t used = actions[i].noun ? 2 : 1;
-        if (words.count < used || !abbreviates(words.items[0], actions[i].verb) ||
+        if (words.count < used || (!actions[i].noun && strlen(words.items[0]) < 2) ||
+            !abbreviates(words.items[0], actions[i].verb) ||
             (actions[i].noun && !abbreviates(words.items[1], actions[i].noun)))
             continue;
         const char *joined = strchr(words.items[used - 1], '='); /* show job=12 */
-        Strings subjects = {words.items + used, words.count - used};
+        Strings subjects = settings->subjects = (Strings){words.items + used, words.count - used};
         return actions[i].act(arena, settings,
                               joined           ? joined + 1
                               : subjects.count ? strings_join(arena, subjects, ",")

@@ -81,7 +81,7 @@ static bool is_wanted(const Settings *settings, const NodeView *node)
     return (!settings->nodes.count || hostlist_has(settings->nodes, node->name)) &&
            (!settings->states.count || strings_contain(settings->states, state.name) ||
             strings_contain(settings->states, state.code)) &&
-           !(node->up ? settings->only_down || settings->reasons : settings->only_up);
+           !(node->up ? settings->only_down || (settings->reasons && !node->drained) : settings->only_up);
 }
 
 typedef struct {

@@ -14,6 +14,7 @@ static const StateName live_states[] = {
     [JOB_STATE__PENDING] = {"PENDING", "PD"},
     [JOB_STATE__RUNNING] = {"RUNNING", "R"},
     [JOB_STATE__ENDING] = {"COMPLETING", "CG"},
+    [JOB_STATE__SUSPENDED] = {"SUSPENDED", "S"},
 };
 
 static const struct {
@@ -28,14 +29,16 @@ static const struct {
     [OUTCOME__NODE_FAILED] = {{"NODE_FAIL", "NF"}, "NodeDown"},
     [OUTCOME__LAUNCH_FAILED] = {{"FAILED", "F"}, "JobLaunchFailure"},
     [OUTCOME__SHEPHERD_LOST] = {{"FAILED", "F"}, "SystemFailure"},
+    [OUTCOME__OUT_OF_MEMORY] = {{"OUT_OF_MEMORY", "OOM"}, "OutOfMemory"},
+    [OUTCOME__PROLOG_FAILED] = {{"FAILED", "F"}, "Prolog"},
 };
 
 /* Slurm has these too. No job is ever in one, so asking for them finds nothing. */
 static const StateName unused_states[] = {
-    {"SUSPENDED", "S"},     {"PREEMPTED", "PR"},    {"DEADLINE", "DL"},      {"OUT_OF_MEMORY", "OOM"},
-    {"CONFIGURING", "CF"},  {"RESIZING", "RS"},     {"RESV_DEL_HOLD", "RD"}, {"REQUEUED", "RQ"},
-    {"REQUEUE_FED", "RF"},  {"REQUEUE_HOLD", "RH"}, {"REVOKED", "RV"},       {"SIGNALING", "SI"},
-    {"SPECIAL_EXIT", "SE"}, {"STAGE_OUT", "SO"},    {"STOPPED", "ST"},
+    {"PREEMPTED", "PR"},     {"DEADLINE", "DL"},  {"CONFIGURING", "CF"},  {"RESIZING", "RS"},
+    {"RESV_DEL_HOLD", "RD"}, {"REQUEUED", "RQ"},  {"REQUEUE_FED", "RF"},  {"REQUEUE_HOLD", "RH"},
+    {"REVOKED", "RV"},       {"SIGNALING", "SI"}, {"SPECIAL_EXIT", "SE"}, {"STAGE_OUT", "SO"},
+    {"STOPPED", "ST"},
 };
 
 static Outcome outcome_of(const Job *job)
@@ -45,7 +48,8 @@ static Outcome outcome_of(const Job *job)
 
 StateName job_state_name(const Job *job)
 {
-    return job->state < LENGTH(live_states) ? live_states[job->state] : outcomes[outcome_of(job)].state;
+    return job->state < JOB_STATE__ENDED ? live_states[job_shown_state(job)]
+                                         : outcomes[outcome_of(job)].state;
 }
 
 const char *job_reason(const JobView *view)
@@ -72,7 +76,7 @@ bool filter_add_state(Arena *arena, JobFilter *filter, const char *text, Error *
     bool all = strcasecmp(text, "all") == 0;
     size_t before = filter->n_states + filter->n_outcomes;
     for (JobState state = 0; state < LENGTH(live_states); state++)
-        if (all || is_called(live_states[state], &guess))
+        if (live_states[state].name && (all || is_called(live_states[state], &guess)))
             ADD(arena, filter, states, state);
     for (Outcome outcome = 0; outcome < LENGTH(outcomes); outcome++)
         if (all || is_called(outcomes[outcome].state, &guess))
@@ -119,7 +123,7 @@ uint32_t job_priority(const Job *job)
 uint64_t job_elapsed_s(const Job *job, Millis now)
 {
     return job->start_time
-               ? (uint64_t)MAX((job->ending ? job->ending->time : now) - job->start_time, 0) / 1000
+               ? (uint64_t)MAX((job->ending ? job->ending->time : job->suspend_time ?: now) - job->start_time - job->suspended_ms, 0) / 1000
                : 0;
 }
 
@@ -127,8 +131,8 @@ Millis job_end_time(const Job *job)
 {
     if (job->ending)
         return job->ending->time;
-    return job->start_time && job->request->time_limit_s
-               ? job->start_time + SECONDS(job->request->time_limit_s)
+    return job->start_time && job->request->time_limit_s && !job->suspend_time
+               ? job->start_time + job->suspended_ms + SECONDS(job->request->time_limit_s)
                : 0;
 }
 

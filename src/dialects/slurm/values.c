@@ -97,9 +97,41 @@ bool set_hosts(Arena *arena, void *field, const char *value, Error *error)
     if (strchr(value, '/') &&
         (!read_file(arena, value, MAX_CONFIG_BYTES, &contents, error) || !tidy_text_file(&contents, error)))
         return false;
+    Hosts *hosts = field;
     Strings names;
-    return hostlist_set(arena, (char *)contents.data, &names, error) &&
-           set_text(arena, field, hostlist_format(arena, names), error);
+    if (!hostlist_expand(arena, (char *)contents.data, &hosts->in_order, error) ||
+        !hostlist_set(arena, (char *)contents.data, &names, error))
+        return false;
+    hosts->set = hostlist_format(arena, names);
+    return true;
+}
+
+bool set_number(Arena *arena, void *field, const char *value, Error *error)
+{
+    return parse_count(without_equals(value), 0, MAX_SECONDS, field, error);
+}
+
+bool set_job_id(Arena *arena, void *field, const char *value, Error *error)
+{
+    return parse_number(value, 1, INT64_MAX, field, error);
+}
+
+bool set_immediate(Arena *arena, void *field, const char *value, Error *error)
+{
+    uint32_t *seconds = field;
+    if (!set_number(arena, seconds, value ?: "0", error))
+        return false;
+    ++*seconds;
+    return true;
+}
+
+bool set_switch(Arena *arena, void *field, const char *value, Error *error)
+{
+    uint32_t number = 1;
+    if (value && !parse_count(without_equals(value), 0, 1, &number, error))
+        return false;
+    *(bool *)field = number;
+    return true;
 }
 
 bool set_open_mode(Arena *arena, void *field, const char *value, Error *error)

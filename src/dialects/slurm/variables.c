@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
+#include "base/hostlist.h"
 #include "base/request.h"
 #include "base/units.h"
 #include "dialects/slurm/terms.h"
@@ -127,28 +128,76 @@ void set_job_variables(Environment *environment, const Job *job, const char *clu
     set_requested(environment, job);
 }
 
-void set_script_variables(Environment *environment, const Launch *launch)
+static void set_node_variables(Environment *environment, const Job *job, const Share *share,
+                               size_t gpus_on_node)
 {
     Arena *arena = environment->arena;
-    const Share *share = launch->job->shares[launch->share];
     Strings gpus = share_gpu_ids(arena, share);
-    set_job_variables(environment, launch->job, launch->cluster);
     const Setting settings[] = {
-        {"ENVIRONMENT", "BATCH"},
-        {"HOSTNAME", share->node},
         {"SLURMD_NODENAME", share->node},
         {"SLURM_TOPOLOGY_ADDR", share->node},
         {"SLURM_TOPOLOGY_ADDR_PATTERN", "node"},
         {"SLURM_CPUS_ON_NODE", format(arena, "%u", share->cpus)},
         {"SLURM_TASK_PID", format(arena, "%d", getpid())},
         {"SLURM_PRIO_PROCESS", "0"},
-        {"SLURM_PROCID", "0"},
-        {"SLURM_LOCALID", "0"},
-        {"SLURM_NODEID", "0"},
-        {"SLURM_GTIDS", "0"},
         {"SLURM_JOB_GPUS", gpus.count ? strings_join(arena, gpus, ",") : NULL},
-        {"SLURM_GPUS_ON_NODE", gpus.count ? format(arena, "%zu", gpus.count) : NULL},
-        {"TMPDIR", environment_get(environment, "TMPDIR") ?: "/tmp"},
+        {"SLURM_GPUS_ON_NODE", gpus_on_node ? format(arena, "%zu", gpus_on_node) : NULL},
+    };
+    environment_apply(environment, settings, LENGTH(settings));
+    if (job->request->program->lifetime == LIFETIME__SCRIPT || environment_get(environment, "HOSTNAME"))
+        environment_set(environment, "HOSTNAME", "%s", share->node);
+}
+
+void set_script_variables(Environment *environment, const Launch *launch)
+{
+    static const Setting settings[] = {
+        {"ENVIRONMENT", "BATCH"}, {"SLURM_PROCID", "0"}, {"SLURM_LOCALID", "0"},
+        {"SLURM_NODEID", "0"},    {"SLURM_GTIDS", "0"},
+    };
+    const Share *share = launch->job->shares[launch->share];
+    set_job_variables(environment, launch->job, launch->cluster);
+    set_node_variables(environment, launch->job, share, share_gpu_ids(environment->arena, share).count);
+    environment_apply(environment, settings, LENGTH(settings));
+}
+
+void set_task_variables(Environment *environment, const TaskView *task)
+{
+    Arena *arena = environment->arena;
+    const Job *job = task->job;
+    const Step *step = task->step;
+    Strings names = {0};
+    uint32_t *counts = arena_allocate(arena, step->n_shares * sizeof *counts), total = 0;
+    for (size_t i = 0; i < step->n_shares; i++) {
+        APPEND(arena, names.items, names.count, job->shares[step->shares[i]->share]->node);
+        total += counts[i] = step->shares[i]->tasks;
+    }
+    /* Scripts rename their job to steer libraries, such as Lightning, that go by its name. */
+    bool from_this_job =
+        equal(environment_get(environment, "SLURM_JOB_ID") ?: "", format(arena, "%" PRIu64, job->id));
+    const char *name = from_this_job ? environment_get(environment, "SLURM_JOB_NAME") : job->request->name;
+    set_job_variables(environment, job, task->cluster);
+    set_node_variables(environment, job, job->shares[step->shares[task->node]->share], task->step_gpus);
+
+    const char *id = format(arena, "%u", step->id), *tasks = format(arena, "%u", total),
+               *nodes = format(arena, "%zu", step->n_shares),
+               *layout = format_repeats(arena, counts, step->n_shares);
+    const Setting settings[] = {
+        {"SLURM_JOB_NAME", name},
+        {"SLURM_STEP_ID", id},
+        {"SLURM_STEPID", id},
+        {"SLURM_STEP_NODELIST", hostlist_format(arena, names)},
+        {"SLURM_STEP_NUM_NODES", nodes},
+        {"SLURM_NNODES", nodes},
+        {"SLURM_STEP_NUM_TASKS", tasks},
+        {"SLURM_NTASKS", tasks},
+        {"SLURM_NPROCS", tasks},
+        {"SLURM_STEP_TASKS_PER_NODE", layout},
+        {"SLURM_TASKS_PER_NODE", layout},
+        {"SLURM_STEP_GPUS", task->gpu_ids.count ? strings_join(arena, task->gpu_ids, ",") : NULL},
+        {"SLURM_PROCID", format(arena, "%u", task->rank)},
+        {"SLURM_LOCALID", format(arena, "%u", task->local_rank)},
+        {"SLURM_NODEID", format(arena, "%u", task->node)},
+        {"SLURM_GTIDS", task->local_ranks},
     };
     environment_apply(environment, settings, LENGTH(settings));
 }

@@ -126,6 +126,12 @@ static bool ask_for_memory(Arena *arena, const Wishes *wishes, Part *part, Error
     return true;
 }
 
+bool wishes_one_thread(const Wishes *wishes)
+{
+    return wishes->threads_per_core == 1 || (wishes->hint && !equal(wishes->hint, "multithread")) ||
+           (wishes->tasks_per_core == 1 && wishes->cpus_per_task <= 1);
+}
+
 static char *text_of(const char *given)
 {
     return (char *)or_else(given, "");
@@ -146,10 +152,13 @@ static Part *make_part(Arena *arena, const Wishes *wishes, Strings *warnings, Er
     }
     part->constraint = text_of(wishes->constraint);
     part->preference = text_of(wishes->preference);
-    part->required_nodes = text_of(wishes->required_nodes);
-    part->excluded_nodes = text_of(wishes->excluded_nodes);
+    part->required_nodes = text_of(wishes->required_nodes.set);
+    part->excluded_nodes = text_of(wishes->excluded_nodes.set);
     part->whole_nodes = wishes->exclusive;
     part->scatter = wishes->spread;
+    part->nearness = wishes->nearness;
+    part->overcommit = wishes->overcommit;
+    part->one_thread_per_core = wishes_one_thread(wishes);
     if (wishes->cpus_per_task)
         part_add_amount(arena, part, RESOURCE_CPU, SCOPE__PER_TASK, (uint64_t)wishes->cpus_per_task * WHOLE);
     if (wishes->cpus_per_gpu)
@@ -173,6 +182,9 @@ static Program *make_program(Arena *arena, const Wishes *wishes)
         {"SLURM_GPUS_PER_NODE", wishes->gpus_per_node.text},
         {"SLURM_GPUS_PER_TASK", wishes->gpus_per_task.text},
         {"SLURM_NTASKS_PER_GPU", wishes->tasks_per_gpu ? format(arena, "%u", wishes->tasks_per_gpu) : NULL},
+        {"SLURM_GPU_BIND", wishes->gpu_bind.text},
+        {"SLURM_DISTRIBUTION", wishes->distribution.text},
+        {"SLURM_HINT", wishes->hint},
         {"SLURM_OPEN_MODE", wishes->append ? "a" : NULL},
         {"SLURM_EXPORT_ENV", wishes->export},
     };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialects/slurm/commands.h"
+#include "stream.pb-c.h"
 
 typedef struct {
     uint32_t least, most;
@@ -20,6 +21,41 @@ typedef struct {
 } Counts;
 
 typedef struct {
+    const char *set;
+    Strings in_order; /* with any repeats */
+} Hosts;
+
+typedef struct {
+    const char *text;
+    enum {
+        BLOCK,
+        CYCLIC,
+        PLANE,
+        ARBITRARY
+    } across_nodes;
+    uint32_t plane_size;
+    bool across_sockets;
+} Distribution;
+
+/* What --cpu-bind or --gpu-bind says. */
+typedef struct {
+    const char *text;
+    unsigned rule; /* a CpuRule or a GpuRule */
+    uint32_t count;
+    Strings lists;
+    bool verbose;
+} BindRule;
+
+/* What only a step has. */
+typedef struct {
+    uint64_t job;
+    const char *mpi;
+    BindRule cpu_bind;
+    uint32_t skipped_nodes, wait_s;
+    bool label, unbuffered, pty, multi_prog, kill_on_bad_exit, overlap, exact, whole, stop_at_first_interrupt;
+} StepWishes;
+
+typedef struct {
     const char *name, *queue, *account, *qos, *comment;
     uint32_t time_limit_s;
     bool no_requeue;
@@ -28,21 +64,36 @@ typedef struct {
     uint32_t tasks, tasks_per_node, tasks_per_gpu, cpus_per_task, cpus_per_gpu;
     Size memory_per_node, memory_per_cpu, memory_per_gpu;
     Counts gres, gpus, gpus_per_node, gpus_per_task;
-    const char *constraint, *preference, *required_nodes, *excluded_nodes;
-    bool exclusive, spread;
+    const char *constraint, *preference;
+    Hosts required_nodes, excluded_nodes;
+    bool exclusive, spread, overcommit;
+    Nearness nearness;
+    const char *hint;
+    uint32_t threads_per_core, tasks_per_core;
+    Distribution distribution;
+    BindRule gpu_bind;
+    StepWishes step;
 
     const char *directory, *input, *output, *error, *export, *wrap;
     bool append;
 
-    bool wait, parsable, quiet, ignore_foreign;
+    uint32_t immediate_s; /* one more than the seconds to wait for resources; 0 for no limit */
+    bool no_shell, wait, parsable, quiet, ignore_foreign;
     About about;
 } Wishes;
 
 OptionTable sbatch_options(Arena *arena);
+OptionTable salloc_options(Arena *arena);
+
+/* Inside a job, most SLURM_ variables describe it rather than ask for anything. */
+OptionTable srun_options(Arena *arena, bool inside_job);
 
 /* Applies each layer of choices over the ones before it. */
 MUST_CHECK bool wishes_gather(Arena *arena, const Choices *layers, size_t layer_count, Wishes *wishes,
                               Strings *warnings, Error *error);
+
+/* Whether only one thread of each core is to be used. */
+bool wishes_one_thread(const Wishes *wishes);
 
 /* Of the request's program, this fills in what the options say. */
 MUST_CHECK Request *wishes_to_request(Arena *arena, const Wishes *wishes, Strings *warnings, Error *error);

@@ -1,13 +1,18 @@
-#include "launch/processes.h"
+#include "base/processes.h"
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/bounds.h"
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/units.h"
+
+#define BROADCAST_MARK 0x524F5300
+#define OUTCOME_MASK 0xFF
 
 typedef struct {
     pid_t id, parent;
@@ -52,14 +57,52 @@ static bool descends_from(Processes all, const Process *process, pid_t ancestor)
     return false;
 }
 
-void signal_descendants(int number)
+void signal_descendants(pid_t ancestor, int number, Outcome why)
 {
     SCRATCH(scratch);
+    if (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
+        return; /* there are none */
     Processes all = list_processes(&scratch);
-    pid_t self = getpid();
-    for (size_t i = 0; i < all.count; i++)
-        if (descends_from(all, &all.items[i], self))
-            kill(all.items[i].id, number);
+    const union sigval mark = {.sival_int = BROADCAST_MARK | (int)why};
+    for (size_t i = 0; i < all.count; i++) {
+        if (!descends_from(all, &all.items[i], ancestor))
+            continue;
+        if (number == SIGTERM)
+            sigqueue(all.items[i].id, SIGCONT, mark);
+        sigqueue(all.items[i].id, number, mark);
+    }
+}
+
+bool signal_was_broadcast(const struct signalfd_siginfo *signal, Outcome *why)
+{
+    *why = (Outcome)(signal->ssi_int & OUTCOME_MASK);
+    return signal->ssi_code == SI_QUEUE && (signal->ssi_int & ~OUTCOME_MASK) == BROADCAST_MARK;
+}
+
+int watch_over_descendants(Error *error)
+{
+    sigset_t all, handled;
+    sigfillset(&all);
+    sigemptyset(&handled);
+    sigaddset(&handled, SIGCHLD);
+    sigaddset(&handled, SIGTERM);
+    int signals = sigprocmask(SIG_BLOCK, &all, NULL) == 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0
+                      ? signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK)
+                      : -1;
+    if (signals < 0)
+        error_set(error, REFUSAL__INVALID, "cannot watch over processes: %m");
+    return signals;
+}
+
+void ending_set_status(Ending *ending, int status)
+{
+    ending->exit_code = WIFEXITED(status) ? (uint32_t)WEXITSTATUS(status) : 0;
+    ending->signal = WIFSIGNALED(status) ? (uint32_t)WTERMSIG(status) : 0;
+}
+
+int exit_code_of(const Ending *ending)
+{
+    return (int)(ending->signal ? 128 + ending->signal : ending->exit_code);
 }
 
 size_t kill_labelled(const char *label)

@@ -1,0 +1,7 @@
+/* srun is a program of its own, so that the other commands load no TLS. */
+#include "dialects/slurm/commands.h"
+
+int main(int count, char **words)
+{
+    return command_main(srun_main, count, words);
+}
