@@ -11,32 +11,61 @@
 #include "base/bounds.h"
 #include "base/file.h"
 
-/* An address holds only 108 bytes, so the socket's directory is named by a descriptor. */
-static int open_socket(const char *path, int flags, bool listening)
+static int open_socket(const struct sockaddr_un *address, int flags, bool listening)
 {
-    SCRATCH(scratch);
-    DESCRIPTOR(directory) = open(path_parent(&scratch, path), O_PATH | O_DIRECTORY | O_CLOEXEC);
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", directory, basename(path));
-    int made = directory < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
+    int made = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
     if (made < 0)
         return -1;
-    const struct sockaddr *name = (struct sockaddr *)&address;
-    if (listening ? bind(made, name, sizeof address) == 0 && listen(made, SOMAXCONN) == 0
-                  : connect(made, name, sizeof address) == 0)
+    const struct sockaddr *name = (const struct sockaddr *)address;
+    if (listening ? bind(made, name, sizeof *address) == 0 && listen(made, SOMAXCONN) == 0
+                  : connect(made, name, sizeof *address) == 0)
         return made;
     close_descriptor(&made);
     return -1;
 }
 
+/* An address holds only 108 bytes, so the socket's directory is named by a descriptor. */
+static int open_at_path(const char *path, int flags, bool listening)
+{
+    SCRATCH(scratch);
+    DESCRIPTOR(directory) = open(path_parent(&scratch, path), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", directory, basename(path));
+    return directory < 0 ? -1 : open_socket(&address, flags, listening);
+}
+
+static int open_abstract(const char *name, bool listening)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "%s", name);
+    return open_socket(&address, SOCK_NONBLOCK, listening);
+}
+
 int unix_listen(const char *path, int flags)
 {
-    return open_socket(path, flags, true);
+    return open_at_path(path, flags, true);
 }
 
 int unix_connect(const char *path, int flags)
 {
-    return open_socket(path, flags, false);
+    return open_at_path(path, flags, false);
+}
+
+int abstract_listen(const char *name)
+{
+    return open_abstract(name, true);
+}
+
+int abstract_connect(const char *name)
+{
+    return open_abstract(name, false);
+}
+
+bool peer_is_same_user(int socket)
+{
+    struct ucred peer;
+    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
+           peer.uid == geteuid();
 }
 
 bool frame_send(int socket, const ProtobufCMessage *message, Error *error)

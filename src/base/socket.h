@@ -9,6 +9,12 @@
 MUST_CHECK int unix_listen(const char *path, int flags);
 MUST_CHECK int unix_connect(const char *path, int flags);
 
+/* The same in the abstract namespace, where a name has no file and goes with its listener. Non-blocking. */
+MUST_CHECK int abstract_listen(const char *name);
+MUST_CHECK int abstract_connect(const char *name);
+
+bool peer_is_same_user(int socket);
+
 MUST_CHECK bool frame_send(int socket, const ProtobufCMessage *message, Error *error);
 MUST_CHECK void *frame_receive(Arena *arena, int socket, const ProtobufCMessageDescriptor *type,
                                Error *error);

@@ -9,26 +9,21 @@
 #include "base/typed.h"
 #include "client/client.h"
 #include "console/state.h"
-#include "net/tcp.h"
 
 /* How often to ask the controller about runners that have not called. */
 #define CHECK_INTERVAL 500
 
 Console *console_open(Arena *arena, const char *host, Rendezvous **rendezvous, Error *error)
 {
-    allow_many_descriptors();
-    int socket = tcp_listen(format(arena, "%s:0", host), error);
-    char *address = socket < 0 ? NULL : tcp_local_address(arena, socket, error);
-    if (!address) {
-        close_descriptor(&socket);
-        return NULL;
-    }
     Console *console = arena_allocate(arena, sizeof *console);
-    *console = (Console){.arena = arena, .socket = socket, .key = key_random()};
-    *rendezvous = NEW(arena, rendezvous);
-    (*rendezvous)->address = tcp_is_wildcard(host) ? strrchr(address, ':') : address;
-    (*rendezvous)->key = (Bytes){sizeof console->key, console->key.bytes};
-    return console;
+    console->arena = arena;
+    console->loop = loop_new();
+    *rendezvous = door_open(console, host, error);
+    if (*rendezvous)
+        return console;
+    door_close(console);
+    event_base_free(console->loop);
+    return NULL;
 }
 
 const char *console_node_name(const Console *console, uint32_t node)
@@ -75,7 +70,7 @@ void console_stop(Console *console, int signal)
     event_base_loopbreak(console->loop);
 }
 
-static void fail_step(Console *console, const char *message)
+void console_fail(Console *console, const char *message)
 {
     if (!*console->error->message)
         error_set(console->error, REFUSAL__INVALID, "%s", message);
@@ -136,8 +131,8 @@ static void on_input_taken(Remote *remote, const Note *note)
 static void on_failure(Remote *remote, const Note *note)
 {
     Console *console = remote->console;
-    fail_step(console,
-              format(console->arena, "%s: %s", console_node_name(console, remote->node), note->failure));
+    console_fail(console,
+                 format(console->arena, "%s: %s", console_node_name(console, remote->node), note->failure));
 }
 
 static void on_done(Remote *remote, const Note *note)
@@ -145,7 +140,7 @@ static void on_done(Remote *remote, const Note *note)
     hang_up(remote);
 }
 
-static void on_note(void *context, Bytes frame)
+void console_hear(void *context, Bytes frame)
 {
     static const struct {
         Note__BodyCase kind;
@@ -159,8 +154,10 @@ static void on_note(void *context, Bytes frame)
     };
     SCRATCH(scratch);
     Remote *remote = context;
-    const Note *note = remote->is_known ? UNPACK(&scratch, note, frame) : NULL;
-    for (size_t i = 0; note && i < LENGTH(handlers); i++)
+    const Note *note = UNPACK(&scratch, note, frame);
+    if (note && note->body_case == NOTE__BODY_IDENTITY && !remote->is_known)
+        console_admit(remote, note->identity);
+    for (size_t i = 0; note && remote->is_known && i < LENGTH(handlers); i++)
         if (handlers[i].kind == note->body_case)
             handlers[i].handle(remote, note);
 }
@@ -179,7 +176,7 @@ static const char *ask_controller(const Console *console, Error *error)
     return is_over ? error->message : NULL;
 }
 
-static void on_broken(void *context, const char *why)
+void console_lose(void *context, const char *why)
 {
     Remote *remote = context;
     Console *console = remote->console;
@@ -188,7 +185,7 @@ static void on_broken(void *context, const char *why)
             format(console->arena, "lost the tasks on %s: %s", console_node_name(console, remote->node), why);
         Error error;
         const char *cause = ask_controller(console, &error);
-        fail_step(console, cause ? format(console->arena, "%s; %s", lost, cause) : lost);
+        console_fail(console, cause ? format(console->arena, "%s; %s", lost, cause) : lost);
     }
     hang_up(remote);
 }
@@ -199,7 +196,7 @@ static void on_check(int unused, short what, void *context)
     Error error;
     const char *cause = ask_controller(console, &error);
     if (cause)
-        fail_step(console, format(console->arena, "the step could not start: %s", cause));
+        console_fail(console, format(console->arena, "the step could not start: %s", cause));
     else
         timer_set(console->check, CHECK_INTERVAL);
 }
@@ -217,8 +214,7 @@ static void brief_runners(Console *console)
 {
     const Watching *watching = console->watching;
     const Brief *brief = watching->brief;
-    listener_free(console->listener);
-    console->listener = NULL;
+    door_close(console);
     insist(event_del(console->check) == 0);
     for (size_t rank = 0; rank < brief->n_rank_nodes; rank++)
         console->remotes[brief->rank_nodes[rank]]->reads_input |=
@@ -229,16 +225,15 @@ static void brief_runners(Console *console)
         timer_set(console->time_limit, watching->time_limit);
     Error error;
     if (!keyboard_start_input(console, &error))
-        fail_step(console, error.message);
+        console_fail(console, error.message);
 }
 
-static void on_opened(void *context)
+void console_admit(Remote *remote, const char *identity)
 {
     SCRATCH(scratch);
-    Remote *remote = context;
     Console *console = remote->console;
     const Step *step = console->watching->step;
-    const char *identity = tls_identity(remote->channel), *dot = strchr(identity, '.');
+    const char *dot = strchr(identity, '.');
     uint32_t node = dot ? (uint32_t)strtoul(dot + 1, NULL, 10) : 0;
     if (node >= step->n_shares || console->remotes[node] ||
         !equal(identity, format(&scratch, RUNNER_IDENTITY, step->id, node))) {
@@ -253,18 +248,6 @@ static void on_opened(void *context)
         brief_runners(console);
 }
 
-static void on_connection(void *context, int socket)
-{
-    static const ChannelEvents events = {on_opened, on_note, on_broken, MAX_FRAME_BYTES, NULL};
-    Console *console = context;
-    Remote *remote = arena_allocate(console->arena, sizeof *remote);
-    tcp_tune(socket);
-    tcp_allow_stalls(socket);
-    *remote = (Remote){console, tls_channel(console->tls, console->loop, socket, &events, remote),
-                       .is_known = false};
-    APPEND(console->arena, console->callers, console->caller_count, remote);
-}
-
 bool console_run(Console *console, const Watching *watching, Ending *ending, Error *error)
 {
     static const SinkEvents events = {on_room, on_output_failed};
@@ -272,13 +255,9 @@ bool console_run(Console *console, const Watching *watching, Ending *ending, Err
     console->watching = watching;
     console->error = error;
     console->remotes = arena_allocate(console->arena, watching->step->n_shares * sizeof(Remote *));
-    console->loop = loop_new();
     console->sink = sink_new(console->loop, &events, console, error);
     if (!console->sink || !keyboard_open(console, error))
         return false;
-    console->tls = tls_server(&console->key);
-    console->listener = listener_new(console->loop, console->socket, on_connection, console);
-    console->socket = -1;
     console->check = timer_new(console->loop, on_check, console);
     console->time_limit = timer_new(console->loop, on_time_limit, console);
     timer_set(console->check, CHECK_INTERVAL);
@@ -287,7 +266,6 @@ bool console_run(Console *console, const Watching *watching, Ending *ending, Err
 
     for (size_t i = 0; i < console->caller_count; i++)
         channel_close(console->callers[i]->channel);
-    listener_free(console->listener);
     event_free(console->check);
     event_free(console->time_limit);
     exits_close(console);
@@ -298,13 +276,13 @@ bool console_run(Console *console, const Watching *watching, Ending *ending, Err
 
 bool console_close(Console *console, Error *error)
 {
-    close_descriptor(&console->socket);
+    door_close(console);
     keyboard_close(console);
     int problem = console->sink ? sink_finish(console->sink) : 0;
     keyboard_restore_terminal(console);
-    if (console->loop)
-        event_base_free(console->loop);
-    tls_free(console->tls);
+    event_base_free(console->loop);
+    if (console->tls)
+        console->tls_module->free(console->tls);
     errno = problem;
     return !problem || problem == EPIPE || fail(error, "cannot write the tasks' output: %m");
 }

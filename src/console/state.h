@@ -8,7 +8,7 @@
 #include "console/console.h"
 #include "console/sink.h"
 #include "net/loop.h"
-#include "net/tls.h"
+#include "net/tls_module.h"
 
 typedef struct Remote {
     Console *console;
@@ -33,10 +33,10 @@ typedef struct {
 struct Console {
     Arena *arena;
     struct event_base *loop;
-    int socket; /* until it is the listener's */
     Key key;
-    Tls *tls;
-    Listener *listener;
+    const TlsModule *tls_module;
+    Tls *tls; /* made when the first runner calls from another machine */
+    Listener *listeners[2];
     const Watching *watching;
 
     Remote **callers; /* every connection */
@@ -65,8 +65,19 @@ void console_tell_all(const Console *console, const Note *note);
 /* Has the tasks sent that signal, and killed if they outstay it. */
 void console_stop(Console *console, int signal);
 
+/* Records the first failure, and stops the step. */
+void console_fail(Console *console, const char *message);
+
 /* A line after the command's name, in its place among the tasks' errors. */
 PRINTF_LIKE(2) void console_say(Console *console, const char *pattern, ...);
+
+/* A Remote's channel has these for its events. */
+void console_hear(void *remote, Bytes frame);
+void console_lose(void *remote, const char *why);
+void console_admit(Remote *remote, const char *identity);
+
+MUST_CHECK Rendezvous *door_open(Console *console, const char *host, Error *error);
+void door_close(Console *console);
 
 void exits_open(Console *console);
 void exits_hear(Remote *remote, const Note *note);

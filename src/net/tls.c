@@ -55,6 +55,11 @@ static unsigned offer_key(SSL *connection, const char *hint, char *identity, uns
 
 static Tls *tls_new(const SSL_METHOD *method, const Key *key)
 {
+    /* These would slow the start of every step, and a user's own OpenSSL settings are not meant for Roster.
+     */
+    insist(OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT |
+                                OPENSSL_INIT_NO_LOAD_SSL_STRINGS | OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS,
+                            NULL));
     Tls *tls = allocate(sizeof *tls);
     *tls = (Tls){.context = SSL_CTX_new(method), .key = *key};
     /* Keys given to these callbacks go with SHA-256. */

@@ -8,12 +8,15 @@
 
 #include "base/file.h"
 #include "base/processes.h"
+#include "base/socket.h"
 #include "base/system.h"
 #include "launch/cgroup.h"
 #include "net/tcp.h"
-#include "net/tls.h"
+#include "net/tls_module.h"
 #include "runner/pmi.h"
 #include "runner/pmix_link.h"
+
+#define UNREACHABLE "cannot reach the command that started the step, at %s"
 
 typedef struct {
     Runner runner;
@@ -27,6 +30,8 @@ typedef struct {
     } stage;
     struct event *deadline; /* of the stage */
     const char *address;
+    const TlsModule *tls_module;
+    Tls *tls;
     size_t running;
     bool job_stopped;
     uint64_t memory_kills;
@@ -272,8 +277,7 @@ static void on_console_gone(void *context, const char *why)
     Life *life = context;
     Runner *runner = &life->runner;
     if (life->stage == AWAITING_BRIEF)
-        give_up(life, format(runner->arena, "cannot reach the command that started the step, at %s: %s",
-                             life->address, why));
+        give_up(life, format(runner->arena, UNREACHABLE ": %s", life->address, why));
     if (life->stage == DONE)
         event_base_loopbreak(runner->loop);
     channel_close(runner->console);
@@ -291,8 +295,21 @@ static void on_drained(void *context)
     outlets_resume(&((Life *)context)->runner);
 }
 
-/* Returns what the channel needs for as long as it lives. */
-static Tls *dial(Life *life, Error *error)
+static bool dial_locally(Life *life, const char *identity)
+{
+    static const ChannelEvents events = {NULL, on_note, on_console_gone, MAX_FRAME_BYTES, on_drained};
+    Runner *runner = &life->runner;
+    int socket = abstract_connect(runner->step->rendezvous->local_name);
+    if (socket < 0 || !peer_is_same_user(socket)) {
+        close_descriptor(&socket);
+        return false;
+    }
+    runner->console = channel_on_socket(runner->loop, socket, &events, life);
+    tell_console(runner, NOTE(IDENTITY, .identity = (char *)identity));
+    return true;
+}
+
+static bool dial(Life *life, Error *error)
 {
     static const ChannelEvents events = {on_opened, on_note, on_console_gone, MAX_FRAME_BYTES, on_drained};
     Runner *runner = &life->runner;
@@ -302,22 +319,25 @@ static Tls *dial(Life *life, Error *error)
            runner->step->shares[runner->node]->share != assignment->launch->share)
         runner->node++;
     if (runner->node == runner->step->n_shares || !rendezvous || rendezvous->key.len != sizeof(Key))
-        return fail_null(error, "the step is damaged");
+        return fail(error, "the step is damaged");
     life->address =
         format(runner->arena, "%s%s", *rendezvous->address == ':' ? assignment->controller_host : "",
                rendezvous->address);
+    const char *identity = format(runner->arena, RUNNER_IDENTITY, runner->step->id, runner->node);
+    if (dial_locally(life, identity))
+        return true;
+    if (!(life->tls_module = tls_module_load(error)))
+        return false;
     int socket = tcp_connect(life->address, 0, error);
     if (socket < 0)
-        return fail_null(error, "cannot reach the command that started the step, at %s: %s", life->address,
-                         error->message);
+        return fail_within(error, UNREACHABLE, life->address);
     tcp_allow_stalls(socket);
     Key key;
     memcpy(&key, rendezvous->key.data, sizeof key);
-    const char *identity = format(runner->arena, RUNNER_IDENTITY, runner->step->id, runner->node);
-    key = key_derive(&key, identity);
-    Tls *tls = tls_client(identity, &key);
-    runner->console = tls_channel(tls, runner->loop, socket, &events, life);
-    return tls;
+    key = life->tls_module->derive(&key, identity);
+    life->tls = life->tls_module->client(identity, &key);
+    runner->console = life->tls_module->channel(life->tls, runner->loop, socket, &events, life);
+    return true;
 }
 
 int runner_run(const Commission *commission, Error *error)
@@ -331,8 +351,7 @@ int runner_run(const Commission *commission, Error *error)
     Runner *runner = &life.runner;
     struct event *signalled = reader_new(runner->loop, signals, on_signal, &life);
     life.deadline = timer_new(runner->loop, on_deadline, &life);
-    Tls *tls = dial(&life, error);
-    insist(!tls || event_base_dispatch(runner->loop) >= 0);
+    insist(!dial(&life, error) || event_base_dispatch(runner->loop) >= 0);
 
     channel_close(runner->console);
     input_close(runner);
@@ -340,6 +359,7 @@ int runner_run(const Commission *commission, Error *error)
     event_free(life.deadline);
     event_free(signalled);
     event_base_free(runner->loop);
-    tls_free(tls);
+    if (life.tls)
+        life.tls_module->free(life.tls);
     return *error->message ? 1 : life.status;
 }

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "discovery/discovery.h"
 #include "discovery/survey.h"
+#include "launch/confinement.h"
 #include "launch/gpus.h"
 #include "testing.h"
 
@@ -127,7 +128,8 @@ static const char *variables_for(Arena *arena, const char *granted, bool can_fen
     Assignment *assignment = NEW(arena, assignment);
     Launch *launch = assignment->launch = NEW(arena, launch);
     assignment->means = NEW(arena, means);
-    assignment->means->can_fence = can_fence;
+    for (Control control = 0; control < CONTROLS; control++)
+        ADD(arena, assignment->means, homes, can_fence ? "cgroups" : "");
     for (uint32_t i = 0; i < LENGTH(files); i++) {
         Item *item = NEW(arena, item);
         item->map = "gpu";
@@ -143,7 +145,7 @@ static const char *variables_for(Arena *arena, const char *granted, bool can_fen
     Environment environment = {.arena = arena};
     environment_put(&environment, "HIP_VISIBLE_DEVICES=7");
     environment_put(&environment, "CUDA_VISIBLE_DEVICES=7");
-    gpus_set_variables(&environment, assignment);
+    gpus_set_variables(&environment, assignment, NULL);
     assert_null(environment_get(&environment, "HIP_VISIBLE_DEVICES"));
     return format(arena, "cuda=%s rocr=%s", environment_get(&environment, "CUDA_VISIBLE_DEVICES") ?: "unset",
                   environment_get(&environment, "ROCR_VISIBLE_DEVICES") ?: "unset");

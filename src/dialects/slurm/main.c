@@ -1,4 +1,4 @@
-/* srun is a program of its own, so that the other commands load no TLS. */
+/* srun is a program of its own, so that the other commands load no event loop. */
 #include "dialects/slurm/commands.h"
 
 int main(int count, char **words)
