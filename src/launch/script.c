@@ -43,7 +43,8 @@ static bool open_streams(Arena *arena, const Job *job, Error *error)
 static Strings interpreter_for(Arena *arena, Bytes script, const char *first_line)
 {
     Strings words = split(arena, first_line + strspn(first_line, "#!"), " \t");
-    if (!words.count || !equal(basename(words.items[0]), "sh") ||
+    size_t shell = words.count > 1 && equal(basename(words.items[0]), "env");
+    if (!words.count || !equal(basename(words.items[shell]), "sh") ||
         !memmem(script.data, script.len, "module ", strlen("module ")))
         return (Strings){0};
     strings_add(arena, &words, "-c");

@@ -85,7 +85,6 @@ static void serve_init(Client *client, const char *name)
     answer(client, name,
            wants_2 ? "rc=0 pmi_version=2 pmi_subversion=0" : "rc=0 pmi_version=1 pmi_subversion=1", NULL);
     client->version = wants_2 ? 2 : 1;
-    client->task->left_mpi = false;
     tell_joined_mpi(client->task->runner, client->task->view.rank);
 }
 
@@ -168,12 +167,10 @@ static void serve_put_attribute(Client *client, const char *name)
             serve_get_attribute(pmi->clients[i], name);
 }
 
-/* The task may go on to run another MPI program. */
 static void serve_finalize(Client *client, const char *name)
 {
     answer(client, name, "rc=0", NULL);
     client->task->left_mpi = true;
-    client->version = 1;
 }
 
 static void serve_abort(Client *client, const char *name)
@@ -280,9 +277,6 @@ void pmi_set_variables(Environment *environment, const Task *task, int socket)
     environment_set(environment, "PMI_RANK", "%u", task->view.rank);
     environment_set(environment, "PMI_SIZE", "%zu", task->runner->brief->n_rank_nodes);
     environment_set(environment, "PMI_JOBID", "%s", space_name(environment->arena, task->runner));
-    /* MPICH 5 aborts if it is offered PMIx as well and not told which to take. */
-    if (task->runner->pmix && !environment_get(environment, "MPIR_CVAR_PMI_VERSION"))
-        environment_put(environment, "MPIR_CVAR_PMI_VERSION=1");
 }
 
 bool pmi_take_exchange(Runner *runner, const Exchange *exchange)

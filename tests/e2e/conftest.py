@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from lab import DATA, Shell, until
+from lab import DATA, Shell
+from network import Pair
 
 BUILD = Path(os.environ.get("ROSTER_BUILD", Path(__file__).resolve().parents[2] / "build-test"))
 
@@ -80,8 +81,7 @@ def sh(place, _lab):
     """A shell on the shared cluster of data/lab.conf, which the test leaves idle."""
     shell = Shell(place, _lab)
     yield shell
-    shell("squeue -h -o %i | xargs -r scancel -Q -s KILL || true")
-    until(lambda: not shell("squeue -h"), "an empty queue")
+    shell.empty_queue()
 
 
 @pytest.fixture
@@ -104,3 +104,20 @@ def own(machine):
     shell = machine()
     shell(f"roster up --emulate {DATA}/lab.conf")
     return shell
+
+
+@pytest.fixture(scope="session")
+def _pair(_place):
+    pair = Pair(_place)
+    try:
+        pair.start()
+        yield pair
+    finally:
+        pair.close()
+
+
+@pytest.fixture
+def pair(place, _pair):
+    """Two machines with a network between them, which the test leaves up and idle."""
+    yield _pair
+    _pair.on("east").empty_queue()

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 DATA = Path(__file__).resolve().parent.parent / "data"
+PROGRAMS = DATA.with_name("programs")
 PATIENCE = 30
 
 
@@ -92,6 +93,10 @@ class Shell:
 
     def release(self):
         (self.dir / "release").touch()
+
+    def empty_queue(self):
+        self("squeue -h -o %i | xargs -r scancel -Q -s KILL || true")
+        until(lambda: not self("squeue -h"), "an empty queue")
 
     def kill_daemon(self, name):
         pid = int((self.cluster / "run" / f"{name}.pid").read_text())

@@ -137,11 +137,14 @@ static void echo_options(Arena *arena, const StepOrder *order, const Watching *w
             ADD(arena, program, variables, format(arena, "%s=%s", echoes[i].name, echoes[i].value));
 }
 
-/* A shell is no rank: MPI programs started from it begin worlds of their own. */
+/* A lone task may run many MPI programs, and PMI's socket serves only the first, so it is left to make worlds
+ * of its own. Open MPI 4 cannot do that under srun without PMIx. */
 static void offer_mpi(Arena *arena, const StepWishes *wishes, const Step *step, Brief *brief)
 {
-    const char *kind = wishes->mpi ?: brief->terminal && brief->n_rank_nodes == 1 ? "none" : NULL;
-    brief->pmi = !kind || equal(kind, "pmi2");
+    const char *kind = wishes->mpi;
+    brief->pmi = kind ? equal(kind, "pmi2") : brief->n_rank_nodes > 1;
+    if (!kind && !getenv("MPIR_CVAR_PMI_VERSION")) /* or MPICH 5 aborts at the sight of PMIx */
+        ADD(arena, brief->program, variables, "MPIR_CVAR_PMI_VERSION=1");
     if (!kind || equal(kind, "pmix"))
         brief->pmix_namespace =
             format(arena, "roster.%" PRIu64 ".%u.%s", step->run->job, step->id, unique_token(arena));

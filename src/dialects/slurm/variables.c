@@ -186,6 +186,7 @@ void set_task_variables(Environment *environment, const TaskView *task)
         {"SLURM_STEP_ID", id},
         {"SLURM_STEPID", id},
         {"SLURM_STEP_NODELIST", hostlist_format(arena, names)},
+        {"SLURM_NODELIST", hostlist_format(arena, names)},
         {"SLURM_STEP_NUM_NODES", nodes},
         {"SLURM_NNODES", nodes},
         {"SLURM_STEP_NUM_TASKS", tasks},
