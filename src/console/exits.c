@@ -134,8 +134,10 @@ void exits_hear(Remote *remote, const Note *note)
     if (note->body_case == NOTE__BODY_TASK_END) {
         on_task_end(remote, note->task_end);
     } else if (note->body_case == NOTE__BODY_ABORT) {
-        end_because(console, (uint32_t)note->abort->status & 0xFF, 0,
-                    format(&scratch, "task %u aborted with %d", note->abort->rank, note->abort->status));
+        /* Nobody waits for a lone task, which may be a shell. */
+        if (console->watching->brief->n_rank_nodes > 1)
+            end_because(console, (uint32_t)note->abort->status & 0xFF, 0,
+                        format(&scratch, "task %u aborted with %d", note->abort->rank, note->abort->status));
     } else if (!console->exits.uses_mpi) {
         console->exits.uses_mpi = true;
         check_for_desertion(console);

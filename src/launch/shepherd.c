@@ -91,6 +91,15 @@ static void stop(Shepherd *shepherd, Outcome outcome, const char *detail, bool a
         script_say_farewell(shepherd->launch->job, shepherd->assignment->account, outcome);
 }
 
+static void linger(Shepherd *shepherd)
+{
+    suspend(shepherd, false);
+    if (shepherd->stage > RUNNING)
+        return;
+    shepherd->stage = LINGERING;
+    shepherd->deadline = steady_clock() + LINGER_TIME;
+}
+
 static void start_running(Shepherd *shepherd)
 {
     const Request *request = shepherd->launch->job->request;
@@ -127,11 +136,7 @@ static void on_script_ended(Shepherd *shepherd, int status)
            : status   ? OUTCOME__FAILED
                       : OUTCOME__COMPLETED,
            complaint);
-    suspend(shepherd, false);
-    if (shepherd->stage == RUNNING) {
-        shepherd->stage = LINGERING;
-        shepherd->deadline = steady_clock() + LINGER_TIME;
-    }
+    linger(shepherd);
 }
 
 /* Returns whether any process is left. Orphans come to a subreaper, so none can hide. */
@@ -158,7 +163,14 @@ static void on_own_signal(Shepherd *shepherd)
 
 static void on_stop(Shepherd *shepherd, const Order *order)
 {
-    stop(shepherd, order->stop->outcome ?: OUTCOME__CANCELLED, "", order->stop->at_once);
+    Outcome outcome = order->stop->outcome ?: OUTCOME__CANCELLED;
+    if (order->stop->at_once || shepherd->script.pid ||
+        (outcome != OUTCOME__COMPLETED && outcome != OUTCOME__FAILED)) {
+        stop(shepherd, outcome, "", order->stop->at_once);
+        return;
+    }
+    decide(shepherd, outcome, ""); /* its script or command has ended elsewhere */
+    linger(shepherd);
 }
 
 static void on_signal(Shepherd *shepherd, const Order *order)

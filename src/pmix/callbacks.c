@@ -64,9 +64,23 @@ static void give_answer(const char *tag, pmix_status_t status, Bytes data)
                         release, request);
 }
 
+static void on_counted(pmix_status_t status, void *context)
+{
+}
+
+/* The library stops counting on a process that dies, but a lone task may be a shell that starts another. */
+static bool count_lone_task_again(const pmix_proc_t *process)
+{
+    static pmix_info_t no_data = {.key = PMIX_REGISTER_NODATA,
+                                  .value = {.type = PMIX_BOOL, .data.flag = true}};
+    return PMIx_server_register_nspace(process->nspace, 1, &no_data, 1, on_counted, NULL) == PMIX_SUCCESS;
+}
+
 static pmix_status_t on_connected(const pmix_proc_t *process, void *object, pmix_op_cbfunc_t done,
                                   void *context)
 {
+    if (step->n_rank_nodes == 1 && !count_lone_task_again(process))
+        return PMIX_ERROR;
     return tell_runner(NOTE(JOINED_MPI, .joined_mpi = process->rank), PMIX_OPERATION_SUCCEEDED);
 }
 

@@ -1,33 +1,44 @@
 #include "runner/pmi.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <uthash.h>
+#include <utlist.h>
 
 #include "base/file.h"
+#include "base/system.h"
+#include "net/tcp.h"
 #include "runner/pmi_wire.h"
 
 #define BARRIER_TAG "pmi"
 #define MAPPING_KEY "PMI_process_mapping"
 #define LONGEST_VALUE 1024
 
+/* Above those that shell scripts take for their own. */
+#define LOWEST_DESCRIPTOR 20
+
 typedef struct {
     const char *value;
     UT_hash_handle hh;
 } Pair;
 
-typedef struct {
+typedef struct Client {
     Task *task;
     struct bufferevent *stream;
     int version;
     Arena arena;
     Fields request; /* the one being answered */
     bool in_barrier, awaits_attribute;
+    bool is_stranger; /* it has come by the port, and has yet to give the password */
+    struct Client *prev, *next;
 } Client;
 
 typedef struct Pmi {
-    Client **clients;
-    size_t client_count, in_barrier;
+    Client *clients;
+    size_t in_barrier;
+    Listener *port;
+    char *address, *password;
     Pair *pairs, *node_attributes;
     struct evbuffer *new_pairs; /* since the last barrier, each key and value ended by a NUL */
 } Pmi;
@@ -138,6 +149,10 @@ static void serve_barrier(Client *client, const char *name)
 {
     Runner *runner = client->task->runner;
     Pmi *pmi = runner->pmi;
+    if (runner->brief->n_rank_nodes == 1) {
+        answer(client, name, "rc=0", NULL);
+        return;
+    }
     client->in_barrier = true;
     if (++pmi->in_barrier < runner->task_count)
         return;
@@ -162,9 +177,9 @@ static void serve_put_attribute(Client *client, const char *name)
     Pmi *pmi = client->task->runner->pmi;
     store(client->task->runner, &pmi->node_attributes, field(client, "key"), field(client, "value"));
     answer(client, name, "rc=0", NULL);
-    for (size_t i = 0; i < pmi->client_count; i++)
-        if (pmi->clients[i]->awaits_attribute)
-            serve_get_attribute(pmi->clients[i], name);
+    for (Client *other = pmi->clients; other; other = other->next)
+        if (other->awaits_attribute)
+            serve_get_attribute(other, name);
 }
 
 static void serve_finalize(Client *client, const char *name)
@@ -181,6 +196,8 @@ static void serve_abort(Client *client, const char *name)
     if (*field(client, "msg"))
         outlet_remark(client->task, field(client, "msg"));
     tell_console(client->task->runner, NOTE(ABORT, .abort = &abort));
+    if (client->task->runner->brief->n_rank_nodes == 1) /* nobody else will end it */
+        shutdown(bufferevent_getfd(client->stream), SHUT_RDWR);
 }
 
 static void serve_refusal(Client *client, const char *name)
@@ -230,6 +247,25 @@ static void serve(Client *client)
         serve_refusal(client, *command ? format(&client->arena, "%s_result", command) : "spawn_result");
 }
 
+static void client_free(Pmi *pmi, Client *client)
+{
+    DL_DELETE(pmi->clients, client);
+    bufferevent_free(client->stream);
+    arena_clear(&client->arena);
+    free(client);
+}
+
+static bool admit(Client *client)
+{
+    if (!equal(field(client, "cmd"), "initack") ||
+        !equal(field(client, "pmiid"), client->task->runner->pmi->password))
+        return false;
+    client->is_stranger = false;
+    insist(evbuffer_add_printf(bufferevent_get_output(client->stream),
+                               "cmd=initack\ncmd=set size=1\ncmd=set rank=0\ncmd=set debug=0\n") > 0);
+    return true;
+}
+
 /* A client has one request outstanding at a time. */
 static void on_readable(struct bufferevent *stream, void *context)
 {
@@ -238,42 +274,85 @@ static void on_readable(struct bufferevent *stream, void *context)
         arena_clear(&client->arena);
         client->request = (Fields){.arena = &client->arena};
         PmiReading reading = pmi_read(bufferevent_get_input(stream), client->version, &client->request);
-        if (reading == PMI_GARBLED) {
-            outlet_remark(client->task, "roster: the task wrote something other than PMI to its PMI_FD");
-            shutdown(bufferevent_getfd(stream), SHUT_RDWR);
-            insist(bufferevent_disable(stream, EV_READ) == 0);
-        }
-        if (reading != PMI_READ)
+        if (reading == PMI_INCOMPLETE)
             return;
-        serve(client);
+        if (reading == PMI_READ && !client->is_stranger) {
+            serve(client);
+        } else if (reading == PMI_GARBLED || !admit(client)) {
+            client_free(client->task->runner->pmi, client);
+            return;
+        }
     }
 }
 
-int pmi_add_client(Task *task, Error *error)
+static void on_closed(struct bufferevent *stream, short what, void *context)
 {
-    Runner *runner = task->runner;
+    Client *client = context;
+    client_free(client->task->runner->pmi, client);
+}
+
+static Pmi *pmi_of(Runner *runner)
+{
     if (!runner->pmi) {
         runner->pmi = arena_allocate(runner->arena, sizeof(Pmi));
         insist((runner->pmi->new_pairs = evbuffer_new()) != NULL);
     }
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        error_set(error, REFUSAL__INVALID, "cannot make a socket: %m");
-        return -1;
-    }
-    Client *client = arena_allocate(runner->arena, sizeof *client);
-    *client =
-        (Client){task, bufferevent_socket_new(runner->loop, ends[0], BEV_OPT_CLOSE_ON_FREE), .version = 1};
-    insist(client->stream && evutil_make_socket_nonblocking(ends[0]) == 0 &&
-           bufferevent_enable(client->stream, EV_READ) == 0);
-    bufferevent_setcb(client->stream, on_readable, NULL, NULL, client);
-    APPEND(runner->arena, runner->pmi->clients, runner->pmi->client_count, client);
-    return ends[1];
+    return runner->pmi;
 }
 
-void pmi_set_variables(Environment *environment, const Task *task, int socket)
+static Client *client_new(Task *task, int socket)
 {
-    environment_set(environment, "PMI_FD", "%d", socket);
+    Client *client = allocate(sizeof *client);
+    *client = (Client){task, bufferevent_socket_new(task->runner->loop, socket, BEV_OPT_CLOSE_ON_FREE),
+                       .version = 1};
+    insist(client->stream && evutil_make_socket_nonblocking(socket) == 0 &&
+           bufferevent_enable(client->stream, EV_READ) == 0);
+    bufferevent_setcb(client->stream, on_readable, NULL, on_closed, client);
+    Pmi *pmi = pmi_of(task->runner);
+    DL_APPEND(pmi->clients, client);
+    return client;
+}
+
+static void on_connection(void *task, int socket)
+{
+    client_new(task, socket)->is_stranger = true;
+}
+
+static bool open_port(Task *task, Error *error)
+{
+    Runner *runner = task->runner;
+    Pmi *pmi = pmi_of(runner);
+    int socket = tcp_listen("127.0.0.1:0", error);
+    if (socket < 0)
+        return false;
+    uint32_t chance;
+    random_bytes(&chance, sizeof chance);
+    pmi->password = format(runner->arena, "%u", chance / 2);
+    pmi->port = listener_new(runner->loop, socket, on_connection, task);
+    return (pmi->address = tcp_local_address(runner->arena, socket, error)) != NULL;
+}
+
+bool pmi_attach(Task *task, int *its_end, Error *error)
+{
+    if (task->runner->brief->pmi_by_port)
+        return open_port(task, error);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail(error, "cannot make a socket: %m");
+    client_new(task, ends[0]);
+    *its_end = ends[1];
+    return true;
+}
+
+void pmi_set_variables(Environment *environment, const Task *task, int its_end)
+{
+    const Pmi *pmi = task->runner->pmi;
+    if (pmi->port) {
+        environment_set(environment, "PMI_PORT", "%s", pmi->address);
+        environment_set(environment, "PMI_ID", "%s", pmi->password);
+        return;
+    }
+    environment_set(environment, "PMI_FD", "%d", fcntl(its_end, F_DUPFD, LOWEST_DESCRIPTOR));
     environment_set(environment, "PMI_RANK", "%u", task->view.rank);
     environment_set(environment, "PMI_SIZE", "%zu", task->runner->brief->n_rank_nodes);
     environment_set(environment, "PMI_JOBID", "%s", space_name(environment->arena, task->runner));
@@ -290,9 +369,9 @@ bool pmi_take_exchange(Runner *runner, const Exchange *exchange)
     for (const char *value; at < end && (value = at + strlen(at) + 1) < end; at = value + strlen(value) + 1)
         store(runner, &pmi->pairs, at, value);
     pmi->in_barrier = 0;
-    for (size_t i = 0; i < pmi->client_count; i++) {
-        pmi->clients[i]->in_barrier = false;
-        answer(pmi->clients[i], "barrier_out", "rc=0", NULL);
+    for (Client *client = pmi->clients; client; client = client->next) {
+        client->in_barrier = false;
+        answer(client, "barrier_out", "rc=0", NULL);
     }
     return true;
 }
@@ -302,10 +381,9 @@ void pmi_close(Runner *runner)
     Pmi *pmi = runner->pmi;
     if (!pmi)
         return;
-    for (size_t i = 0; i < pmi->client_count; i++) {
-        bufferevent_free(pmi->clients[i]->stream);
-        arena_clear(&pmi->clients[i]->arena);
-    }
+    while (pmi->clients)
+        client_free(pmi, pmi->clients);
+    listener_free(pmi->port);
     HASH_CLEAR(hh, pmi->pairs);
     HASH_CLEAR(hh, pmi->node_attributes);
     evbuffer_free(pmi->new_pairs);

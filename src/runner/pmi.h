@@ -3,10 +3,11 @@
 
 #include "runner/state.h"
 
-/* Returns the task's end of its socket, or -1. */
-MUST_CHECK int pmi_add_client(Task *task, Error *error);
+/* `its_end` is set if the task is to inherit a socket. */
+MUST_CHECK bool pmi_attach(Task *task, int *its_end, Error *error);
 
-void pmi_set_variables(Environment *environment, const Task *task, int socket);
+/* In the task's own process. */
+void pmi_set_variables(Environment *environment, const Task *task, int its_end);
 
 /* Ends the barrier, if that is what the exchange was for. */
 bool pmi_take_exchange(Runner *runner, const Exchange *exchange);

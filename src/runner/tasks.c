@@ -15,9 +15,6 @@
 
 #define STREAMS 3
 
-/* Above those that shell scripts take for their own. */
-#define LOWEST_PMI_DESCRIPTOR 20
-
 /* The task's ends of its streams, and of its PMI socket. */
 typedef struct {
     int streams[STREAMS];
@@ -115,7 +112,7 @@ static bool has_terminal(const Task *task)
 static bool attach(Task *task, Ends *ends, Error *error)
 {
     const Brief *brief = task->runner->brief;
-    if (brief->pmi && (ends->pmi = pmi_add_client(task, error)) < 0)
+    if (brief->pmi && !pmi_attach(task, &ends->pmi, error))
         return false;
     if (has_terminal(task))
         return attach_terminal(task, ends, error);
@@ -135,8 +132,8 @@ static char **task_variables(Arena *arena, const Task *task, int pmi)
     runner->profile->set_task_variables(&environment, &task->view);
     for (size_t i = 0; i < program->n_variables; i++)
         environment_put(&environment, program->variables[i]);
-    if (pmi >= 0)
-        pmi_set_variables(&environment, task, fcntl(pmi, F_DUPFD, LOWEST_PMI_DESCRIPTOR));
+    if (runner->pmi)
+        pmi_set_variables(&environment, task, pmi);
     if (runner->pmix)
         pmix_link_set_variables(&environment, task);
     return strings_vector(arena, environment.entries);

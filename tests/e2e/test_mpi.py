@@ -103,7 +103,7 @@ def test_a_rank_that_never_starts_ends_the_step(mpi):
 
 
 def test_a_lone_task_can_run_one_program_after_another(mpi):
-    assert hosts_of(mpi("srun sh -c './world >/dev/null && ./world'"), 1) == "east"
+    assert hosts_of(mpi("srun sh -c './world >/dev/null && ! ./world abort && ./world'"), 1) == "east"
 
 
 def test_its_own_launcher_inside_a_task(mpi):
@@ -128,6 +128,13 @@ def test_pmi_2(pair):
     output = pair.on("east")(f"srun -N2 -n4 -m cyclic /usr/bin/python3 {PROGRAMS}/pmi2_client.py")
     assert sorted(output.splitlines()) == [
         f"{rank} {keeper} a;b={(rank + 1) % 4} (vector,(0,2,1),(0,2,1))" for rank, keeper in enumerate([0, 3, 0, 3])]
+
+
+def test_a_lone_tasks_pmi_port_needs_its_password(pair):
+    shell = pair.on("east")
+    shell.write("knock", "#!/bin/bash", "exec 3<>/dev/tcp/${PMI_PORT/://}",
+                "echo cmd=initack pmiid=$((PMI_ID + $1)) >&3", "head -1 <&3")
+    assert (shell("srun ./knock 0"), shell("srun ./knock 1")) == ("cmd=initack", "")
 
 
 def test_a_step_without_mpi_starts_no_pmix_server(pair):

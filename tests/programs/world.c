@@ -1,7 +1,7 @@
 /* An MPI program that says where each rank is: "RANK SIZE SUM HOST NEIGHBOURS GPUS".
  *
  *   world die      rank 1 crashes while the others wait for it
- *   world abort    rank 1 aborts with 17
+ *   world abort    rank 1, or the only one, aborts with 17
  *   world until F  first makes started.RANK, and goes on reducing until the file F exists */
 #include <mpi.h>
 #include <signal.h>
@@ -34,7 +34,7 @@ int main(int count, char **words)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (rank == 1 && strcmp(mode, "die") == 0)
         raise(SIGKILL);
-    if (rank == 1 && strcmp(mode, "abort") == 0)
+    if (rank == 1 % size && strcmp(mode, "abort") == 0)
         MPI_Abort(MPI_COMM_WORLD, 17);
     if (strcmp(mode, "until") == 0)
         reduce_until(words[2], rank);

@@ -137,12 +137,11 @@ static void echo_options(Arena *arena, const StepOrder *order, const Watching *w
             ADD(arena, program, variables, format(arena, "%s=%s", echoes[i].name, echoes[i].value));
 }
 
-/* A lone task may run many MPI programs, and PMI's socket serves only the first, so it is left to make worlds
- * of its own. Open MPI 4 cannot do that under srun without PMIx. */
 static void offer_mpi(Arena *arena, const StepWishes *wishes, const Step *step, Brief *brief)
 {
     const char *kind = wishes->mpi;
-    brief->pmi = kind ? equal(kind, "pmi2") : brief->n_rank_nodes > 1;
+    brief->pmi = !kind || equal(kind, "pmi2");
+    brief->pmi_by_port = !kind && brief->n_rank_nodes == 1;
     if (!kind && !getenv("MPIR_CVAR_PMI_VERSION")) /* or MPICH 5 aborts at the sight of PMIx */
         ADD(arena, brief->program, variables, "MPIR_CVAR_PMI_VERSION=1");
     if (!kind || equal(kind, "pmix"))

@@ -39,6 +39,14 @@ static const char *const inherited[] = {
     "PMIX_NAMESPACE",
     "PMIX_RANK",
     "PMIX_SERVER_*",
+    "PMIX_HOSTNAME",
+    "PMIX_SYSTEM_TMPDIR",
+    "PMIX_GDS_MODULE",
+    "PMIX_SECURITY_MODE",
+    "PMIX_BFROP_BUFFER_TYPE",
+    "PMIX_VERSION",
+    "PMI_PORT",
+    "PMI_ID",
 };
 
 static uint32_t cpus_of(const Part *part, const Share *share)
