@@ -16,7 +16,7 @@ pthread_t thread_start(void *(*run)(void *), void *context)
 {
     sigset_t all, before;
     sigfillset(&all);
-    pthread_t thread;
+    pthread_t thread = 0;
     insist(pthread_sigmask(SIG_SETMASK, &all, &before) == 0 &&
            pthread_create(&thread, NULL, run, context) == 0 &&
            pthread_sigmask(SIG_SETMASK, &before, NULL) == 0);

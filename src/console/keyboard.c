@@ -152,8 +152,9 @@ static void close_reader(struct event *reader)
 {
     if (!reader)
         return;
-    DESCRIPTOR(descriptor) = event_get_fd(reader);
+    int descriptor = event_get_fd(reader);
     event_free(reader);
+    close_descriptor(&descriptor);
 }
 
 void keyboard_close(Console *console)

@@ -52,6 +52,15 @@ static Bitset members_of(uint32_t mask)
     return set;
 }
 
+static Bitset some_of(uint64_t *seed, uint32_t count)
+{
+    Bitset set = {0};
+    for (uint32_t i = 0; i < count; i++)
+        if (!draw(seed, 4))
+            bitset_add(&set, i);
+    return set;
+}
+
 static bool are_all_near(const Node *node, const Bitset *gpus, const Bitset *cores)
 {
     Bitset reached = {0};
@@ -86,8 +95,8 @@ TEST(an_enforced_job_starts_exactly_when_some_choice_is_near)
         Share share = SHARE__INIT;
         Holding taken = {.share = &share};
         node_book(node, &taken);
-        taken.held.items = members_of(draw(&seed, 32) & draw(&seed, 32));
-        taken.held.cores = members_of(draw(&seed, 64) & draw(&seed, 64));
+        taken.held.items = some_of(&seed, 5);
+        taken.held.cores = some_of(&seed, 6);
         node->free = capacity_minus(&node->free, &taken.held);
         uint32_t gpus = 1 + draw(&seed, 4), cores = 1 + draw(&seed, 4);
         bool possible = exists_by_brute_force(node, gpus, cores);
