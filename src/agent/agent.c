@@ -315,6 +315,11 @@ static void on_step(Agent *agent, const Order *order)
     relay(agent, order->step->run, order);
 }
 
+static void on_measure(Agent *agent, const Order *order)
+{
+    relay(agent, order->measure, order);
+}
+
 static void on_forget(Agent *agent, const Order *order)
 {
     Run *run = find_run(agent, order->forget);
@@ -335,7 +340,7 @@ void agent_ordered(Agent *agent, const Order *order)
         {ORDER__BODY_LAUNCH, WELCOME, on_launch},   {ORDER__BODY_STOP, WELCOME, on_stop},
         {ORDER__BODY_SIGNAL, WELCOME, on_signal},   {ORDER__BODY_FORGET, WELCOME, on_forget},
         {ORDER__BODY_ANSWER, WELCOME, on_answer},   {ORDER__BODY_PACE, WELCOME, on_pace},
-        {ORDER__BODY_STEP, WELCOME, on_step},
+        {ORDER__BODY_STEP, WELCOME, on_step},       {ORDER__BODY_MEASURE, WELCOME, on_measure},
     };
     for (size_t i = 0; i < LENGTH(handlers); i++)
         if (handlers[i].kind == order->body_case && handlers[i].link == agent->link)

@@ -23,6 +23,10 @@
 #define MAX_SECONDS (3650U * 86400U)
 #define MAX_CONSTRAINT_LENGTH 1024
 #define MAX_CONSTRAINT_DEPTH 16
+#define MAX_ARRAY_INDEX 4000000
+#define MAX_DEPENDENCIES 16384
+#define MAX_LICENCES 256
+#define MAX_ACCOUNTS 4096
 
 /* CPUs and items are asked for in thousandths. */
 #define WHOLE 1000U

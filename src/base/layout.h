@@ -31,6 +31,7 @@
 #define RUN_MARK_PATH "%s/mark"
 #define RUN_ENDING_PATH "%s/ending"
 #define RUN_SCRIPT_PATH "%s/script"
+#define RUN_REASON_PATH "%s/reason"
 
 /* What names the files of a node's agent, or with NULL those of the controller. */
 const char *daemon_name(const char *node);

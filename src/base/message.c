@@ -65,3 +65,23 @@ bool message_equal(const ProtobufCMessage *a, const ProtobufCMessage *b)
     Bytes second = message_pack(&scratch, b);
     return first.len == second.len && memcmp(first.data, second.data, first.len) == 0;
 }
+
+static size_t field_size(const ProtobufCFieldDescriptor *field)
+{
+    static const size_t wide[] = {
+        [PROTOBUF_C_TYPE_INT64] = sizeof(int64_t),  [PROTOBUF_C_TYPE_UINT64] = sizeof(uint64_t),
+        [PROTOBUF_C_TYPE_STRING] = sizeof(char *),  [PROTOBUF_C_TYPE_BYTES] = sizeof(Bytes),
+        [PROTOBUF_C_TYPE_MESSAGE] = sizeof(void *),
+    };
+    return field->label == PROTOBUF_C_LABEL_REPEATED ? sizeof(void *) : wide[field->type] ?: sizeof(uint32_t);
+}
+
+void message_take_field(ProtobufCMessage *message, const ProtobufCMessage *other, const char *name)
+{
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(message->descriptor, name);
+    memcpy((char *)message + field->offset, (const char *)other + field->offset, field_size(field));
+    if (field->label == PROTOBUF_C_LABEL_REPEATED)
+        memcpy((char *)message + field->quantifier_offset, (const char *)other + field->quantifier_offset,
+               sizeof(size_t));
+}

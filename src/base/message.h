@@ -16,6 +16,9 @@ void *message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes
 __attribute__((returns_nonnull)) void *message_copy(Arena *arena, const ProtobufCMessage *message);
 bool message_equal(const ProtobufCMessage *a, const ProtobufCMessage *b);
 
+/* Has the field of that name share the other message's value. It must exist, and be in no oneof. */
+void message_take_field(ProtobufCMessage *message, const ProtobufCMessage *other, const char *name);
+
 #define NEW(arena, type) message_new(arena, &type##__descriptor)
 #define UNPACK(arena, type, bytes) message_unpack(arena, &type##__descriptor, bytes)
 #define ADD(arena, message, field, ...) APPEND(arena, (message)->field, (message)->n_##field, __VA_ARGS__)

@@ -46,10 +46,33 @@ static const Option *find_long(Reader *reader, const char *name)
                      guess_hint(reader->arena, &guess, "--"));
 }
 
+static bool refuse_option(const Option *option, Error *error)
+{
+    return fail(error, "option '--%s' is not supported%s%s", option->name, option->help ? ": " : "",
+                option->help ?: "");
+}
+
+/* A shell passes typographic quotes on, and splits what is between them. */
+static bool rejoin_quoted(Reader *reader, const char **value)
+{
+    size_t opening = fancy_quote(*value);
+    if (!opening)
+        return true;
+    Text joined = text_new(reader->arena);
+    for (text_add(&joined, *value + opening);
+         joined.length < opening || !fancy_quote(joined.data + joined.length - opening);) {
+        if (reader->next == reader->words.count)
+            return fail(reader->error, "the quotation that starts %s is not closed", *value);
+        text_format(&joined, " %s", reader->words.items[reader->next++]);
+    }
+    *value = copy_bytes(reader->arena, joined.data, joined.length - opening);
+    return true;
+}
+
 static bool choose(Reader *reader, const Option *option, const char *value)
 {
     if (!option->set)
-        return fail(reader->error, "option '--%s' is not supported", option->name);
+        return refuse_option(option, reader->error);
     if (value && !option->value)
         return fail(reader->error, "option '--%s' takes no value", option->name);
     if (!value && needs_value(option)) {
@@ -60,6 +83,8 @@ static bool choose(Reader *reader, const Option *option, const char *value)
             return fail(reader->error, "write --%s=%s without spaces around the \"=\"", option->name,
                         option->value);
     }
+    if (value && !rejoin_quoted(reader, &value))
+        return false;
     APPEND(reader->arena, reader->choices->items, reader->choices->count, (Choice){option, value, NULL});
     return true;
 }
@@ -106,13 +131,35 @@ static const char *with_plain_dashes(Reader *reader, const char *word)
     return format(reader->arena, "%s%s%s", dashes == 2 ? "--" : "-", name.data, rest);
 }
 
+/* Nor does a shell split at a web page's non-breaking spaces. Only a word that starts as an option is mended.
+ */
+static void split_at_fancy_spaces(Reader *reader)
+{
+    Strings words = reader->words;
+    const char *word = words.items[reader->next];
+    if ((*word != '-' && !fancy_dash(word)) || strchr(word, ' ') || !strstr(word, "\u00A0"))
+        return;
+    Strings mended = {0};
+    for (const char *space; (space = strstr(word, "\u00A0")); word = space + strlen("\u00A0"))
+        if (space > word)
+            strings_add(reader->arena, &mended, copy_bytes(reader->arena, word, (size_t)(space - word)));
+    if (*word)
+        strings_add(reader->arena, &mended, word);
+    for (size_t i = reader->next + 1; i < words.count; i++)
+        APPEND(reader->arena, mended.items, mended.count, words.items[i]);
+    reader->words = mended;
+    reader->next = 0;
+}
+
 bool options_read(Arena *arena, OptionTable table, Strings words, OptionOrder order, Choices *choices,
                   Strings *operands, Error *error)
 {
     Reader reader = {.arena = arena, .table = table, .words = words, .choices = choices, .error = error};
     *operands = (Strings){0};
-    for (bool only_operands = false; reader.next < words.count;) {
-        const char *typed = words.items[reader.next++];
+    for (bool only_operands = false; reader.next < reader.words.count;) {
+        if (!only_operands)
+            split_at_fancy_spaces(&reader);
+        const char *typed = reader.words.items[reader.next++];
         const char *word = only_operands ? typed : with_plain_dashes(&reader, typed);
         if (only_operands || word[0] != '-' || !word[1]) {
             strings_add(arena, operands, typed);
@@ -146,8 +193,12 @@ static bool apply(Arena *arena, const Choice *choice, void *target, Error *error
 {
     const Option *option = choice->option;
     if (!option->set)
-        return fail(error, "option '--%s' is not supported", option->name);
-    return option->set(arena, (char *)target + option->offset, choice->value, error) ||
+        return refuse_option(option, error);
+    void *field = (char *)target + option->offset;
+    const char *value = choice->value, *plain = value ? plain_dashes(arena, value) : NULL;
+    /* Free text keeps its dashes; in a range or a time, a long one can only be a slip. */
+    return option->set(arena, field, value, error) ||
+           (value && !equal(plain, value) && option->set(arena, field, plain, error)) ||
            fail_within(error, "Invalid --%s specification", option->name);
 }
 
@@ -179,7 +230,7 @@ void options_print_help(const char *usage, OptionTable table)
     printf("Usage: %s\n\n", usage);
     for (size_t i = 0; i < table.count; i++) {
         const Option *option = &table.items[i];
-        if (!option->help)
+        if (!option->help || !option_is_honoured(option))
             continue;
         Text form = text_new(&scratch);
         text_add(&form, option->letter ? format(&scratch, "-%c, ", option->letter) : "    ");
@@ -212,4 +263,14 @@ bool set_list(Arena *arena, void *field, const char *value, Error *error)
 bool set_nothing(Arena *arena, void *field, const char *value, Error *error)
 {
     return true;
+}
+
+bool set_unheeded(Arena *arena, void *field, const char *value, Error *error)
+{
+    return true;
+}
+
+bool option_is_honoured(const Option *option)
+{
+    return option->set && option->set != set_nothing && option->set != set_unheeded;
 }

@@ -14,7 +14,7 @@ typedef struct {
     const char *name;
     char letter;
     const char *value; /* its placeholder in the help; NULL for a flag; "[=X]" if optional */
-    const char *help;  /* NULL leaves it out of the help */
+    const char *help;  /* NULL leaves it out of the help; for one that is not honoured, why not */
     OptionSetter *set; /* NULL for an option that is known but refused */
     size_t offset;
     const char *variable; /* an environment variable that sets it too */
@@ -57,7 +57,19 @@ MUST_CHECK bool options_parse(Arena *arena, OptionTable table, Strings words, vo
 
 void options_print_help(const char *usage, OptionTable table);
 
-OptionSetter set_flag;    /* bool */
-OptionSetter set_text;    /* const char * */
-OptionSetter set_list;    /* Strings, from a comma-separated value; repeats add up */
-OptionSetter set_nothing; /* for hints that cannot change the result */
+OptionSetter set_flag;     /* bool */
+OptionSetter set_text;     /* const char * */
+OptionSetter set_list;     /* Strings, from a comma-separated value; repeats add up */
+OptionSetter set_nothing;  /* for hints that cannot change the result */
+OptionSetter set_unheeded; /* for those that a user would miss, and is warned of */
+
+bool option_is_honoured(const Option *option);
+
+#define IGNORED_OPTION(name, letter, value)                                                                  \
+    {                                                                                                        \
+        name, letter, value, NULL, set_nothing, 0, NULL                                                      \
+    }
+#define REFUSED_OPTION(name, letter, value, why)                                                             \
+    {                                                                                                        \
+        name, letter, value, why, NULL, 0, NULL                                                              \
+    }

@@ -10,6 +10,11 @@
 /* Raised when adding a field is not enough. */
 #define PROTOCOL_VERSION 1
 
+/* A cursor over named jobs: which of the names it has reached, and the next id among that one's tasks. */
+#define CURSOR(position, id) ((uint64_t)(position) << 40 | (id))
+#define CURSOR_POSITION(cursor) ((size_t)((cursor) >> 40))
+#define CURSOR_ID(cursor) ((cursor) & ((1ULL << 40) - 1))
+
 /* Who is at the other end of a link, as proved by its key. */
 typedef struct {
     char node[MAX_NAME_LENGTH + 1];

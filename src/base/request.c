@@ -3,8 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/bounds.h"
+#include "base/indexes.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "base/typed.h"
 
 Amount *part_amount(const Part *part, const char *resource)
 {
@@ -30,6 +33,105 @@ Amount *part_add_amount(Arena *arena, Part *part, const char *resource, Scope sc
     amount->value = value;
     ADD(arena, part, amounts, amount);
     return amount;
+}
+
+int job_order(const Job *a, const Job *b)
+{
+    return COMPARE(a->request->nice, b->request->nice) ?: COMPARE(job_submitted_id(a), job_submitted_id(b))
+           ?: a->array && b->array ? COMPARE(indexes_first(a->request->array), indexes_first(b->request->array)) : 0;
+}
+
+Millis job_elapsed(const Job *job, Millis now)
+{
+    Millis until = job->ending ? job->ending->time : job->suspend_time ?: now;
+    return job->start_time ? MAX(until - job->start_time - job->suspended_ms, 0) : 0;
+}
+
+Millis job_limit_time(const Job *job)
+{
+    return job->start_time && job->request->time_limit_s && !job->suspend_time
+               ? job->start_time + job->suspended_ms + SECONDS(job->request->time_limit_s)
+               : NEVER;
+}
+
+uint32_t job_held_cpus(const Job *job)
+{
+    uint32_t cpus = 0;
+    for (size_t i = 0; i < job->n_shares; i++)
+        cpus += job->shares[i]->cpus;
+    return cpus;
+}
+
+uint32_t job_held_gpus(const Job *job)
+{
+    uint32_t gpus = 0;
+    for (size_t i = 0; i < job->n_shares; i++)
+        for (size_t item = 0; item < job->shares[i]->n_items; item++)
+            gpus += equal(job->shares[i]->items[item]->map, RESOURCE_GPU);
+    return gpus;
+}
+
+int job_exit_status(const Ending *ending)
+{
+    if (ending->outcome == OUTCOME__COMPLETED)
+        return 0;
+    return ending->outcome == OUTCOME__FAILED && ending->exit_code ? (int)ending->exit_code : 1;
+}
+
+char *job_queues(Arena *arena, const Job *job)
+{
+    Strings names = {0};
+    for (size_t i = 0; !job->n_shares && i < job->request->n_choices; i++)
+        strings_add(arena, &names, job->request->choices[i]->queue);
+    return names.count ? strings_join(arena, names, ",") : job->request->queue;
+}
+
+bool parse_licences(Arena *arena, const char *text, Licence ***licences, size_t *count, Error *error)
+{
+    Strings entries = split(arena, text, ",; ");
+    for (size_t i = 0; i < entries.count; i++) {
+        char *number = entries.items[i], *name = strsep(&number, ":*=");
+        uint32_t wanted = 1;
+        if (number && !parse_count(number, 1, MAX_TASKS, &wanted, error))
+            return false;
+        size_t at = 0;
+        while (at < *count && !equal((*licences)[at]->name, name))
+            at++;
+        if (at == MAX_LICENCES)
+            return fail(error, "it names more than %d kinds of licence", MAX_LICENCES);
+        if (at == *count)
+            APPEND(arena, *licences, *count, NEW(arena, licence));
+        (*licences)[at]->name = name;
+        (*licences)[at]->count = MIN((*licences)[at]->count + wanted, MAX_TASKS);
+    }
+    return true;
+}
+
+char *format_licences(Arena *arena, Licence *const *licences, size_t count)
+{
+    Text text = text_new(arena);
+    for (size_t i = 0; i < count; i++) {
+        text_separate(&text, ",");
+        text_add(&text, licences[i]->name);
+        if (licences[i]->count != 1)
+            text_format(&text, ":%u", licences[i]->count);
+    }
+    return text.data;
+}
+
+bool check_mail_addresses(const char *list, Error *error)
+{
+    SCRATCH(scratch);
+    Strings addresses = split(&scratch, list, ",");
+    if (strlen(list) > MAX_REASON_BYTES)
+        return fail(error, "the mail addresses can have at most %d bytes", MAX_REASON_BYTES);
+    for (size_t i = 0; i < addresses.count; i++) {
+        const char *address = addresses.items[i];
+        if (*address == '-' || strpbrk(address, " |/:;<>()\"\\`") ||
+            !equal(printable(&scratch, address), address))
+            return fail(error, "\"%s\" is not a mail address", address);
+    }
+    return true;
 }
 
 char *run_name(Arena *arena, const RunId *run)

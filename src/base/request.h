@@ -2,11 +2,16 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/units.h"
 #include "job.pb-c.h"
 
 #define RESOURCE_CPU "cpu"
 #define RESOURCE_MEMORY "memory"
 #define RESOURCE_GPU "gpu"
+
+/* Every other account descends from this one, which needs no declaring. */
+#define ROOT_ACCOUNT "root"
+#define DEFAULT_QOS "normal"
 
 /* A time limit that asks for all that the queue allows, rather than for its default. */
 #define LONGEST_ALLOWED UINT32_MAX
@@ -23,6 +28,42 @@ JobState job_shown_state(const Job *job);
 
 /* Whether the prolog of some node has yet to pass. */
 bool job_is_preparing(const Job *job);
+
+/* The id that it was submitted under: its array's, or its own. */
+static inline uint64_t job_submitted_id(const Job *job)
+{
+    return job->array ? job->array->id : job->id;
+}
+
+/* Negative if `a` is to start before `b`: the less nice, then the earlier submitted, then the lower index. */
+int job_order(const Job *a, const Job *b);
+
+/* How long it has run, without its suspensions. */
+Millis job_elapsed(const Job *job, Millis now);
+
+/* When its limit will end it; NEVER if it has none, is suspended or has not started. */
+Millis job_limit_time(const Job *job);
+
+/* What it holds, on all of its nodes. */
+uint32_t job_held_cpus(const Job *job);
+uint32_t job_held_gpus(const Job *job);
+
+/* For a command that waited for it: 0, its script's own code, or else 1. */
+int job_exit_status(const Ending *ending);
+
+/* The queues that it may start in, with commas; once it has started, that one. */
+char *job_queues(Arena *arena, const Job *job);
+
+/* "matlab:2,scratch". They are added to those in the list, which must be empty or from the arena. */
+MUST_CHECK bool parse_licences(Arena *arena, const char *text, Licence ***licences, size_t *count,
+                               Error *error);
+char *format_licences(Arena *arena, Licence *const *licences, size_t count);
+
+/* Refuses what a mailer would take for an option, a file or a program. The list has commas, and may be empty.
+ */
+MUST_CHECK bool check_mail_addresses(const char *list, Error *error);
+
+#define MAIL_BIT(event) (1U << MAIL_EVENT__MAIL_##event)
 
 /* "12.0.1a2b3c4d": job, attempt and incarnation. */
 char *run_name(Arena *arena, const RunId *run);

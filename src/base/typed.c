@@ -35,6 +35,23 @@ size_t fancy_dash(const char *text)
     return 0;
 }
 
+size_t fancy_quote(const char *text)
+{
+    static const char *const quotes[] = {"\u201C", "\u201D", "\u201E", "\u2018", "\u2019"};
+    for (size_t i = 0; i < LENGTH(quotes); i++)
+        if (after_prefix(text, quotes[i]))
+            return strlen(quotes[i]);
+    return 0;
+}
+
+char *plain_dashes(Arena *arena, const char *text)
+{
+    Text plain = text_new(arena);
+    for (; *text; text += MAX(fancy_dash(text), 1))
+        text_add_bytes(&plain, fancy_dash(text) ? "-" : text, 1);
+    return plain.data;
+}
+
 char *plain_punctuation(Arena *arena, const char *text)
 {
     static const struct {
@@ -46,7 +63,10 @@ char *plain_punctuation(Arena *arena, const char *text)
     };
     Text plain = text_new(arena);
     while (*text) {
-        size_t i = (unsigned char)*text < 0x80 ? LENGTH(marks) : 0;
+        bool is_apostrophe = after_prefix(text, "\u2019") && plain.length &&
+                             isalpha((unsigned char)plain.data[plain.length - 1]) &&
+                             isalpha((unsigned char)text[strlen("\u2019")]);
+        size_t i = (unsigned char)*text < 0x80 || is_apostrophe ? LENGTH(marks) : 0;
         while (i < LENGTH(marks) && !after_prefix(text, marks[i].fancy))
             i++;
         if (i < LENGTH(marks)) {

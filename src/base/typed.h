@@ -9,10 +9,14 @@
  * place. A script with Unix line ends keeps every byte, so it may carry a binary payload. */
 MUST_CHECK bool tidy_text_file(Bytes *contents, Error *error);
 
-/* The length of the typographic dash that `text` starts with, or 0. */
+/* The length of the typographic dash, or quotation mark, that `text` starts with, or 0. */
 size_t fancy_dash(const char *text);
+size_t fancy_quote(const char *text);
 
-/* Makes typographic quotes and spaces plain, and drops zero-width marks. */
+char *plain_dashes(Arena *arena, const char *text);
+
+/* Makes typographic quotes and spaces plain, and drops zero-width marks. An apostrophe inside a word stays.
+ */
 char *plain_punctuation(Arena *arena, const char *text);
 
 /* Splits a line as a shell would, with quotes and a # comment but without any expansion. */

@@ -1,22 +1,27 @@
 /* roster check */
-#include <jansson.h>
 #include <stdio.h>
 
 #include "base/bounds.h"
 #include "base/constraint.h"
+#include "base/indexes.h"
 #include "base/request.h"
 #include "cli/commands.h"
+#include "client/json.h"
 #include "client/submission.h"
 #include "core/demand.h"
+#include "dialects/slurm/compatibility.h"
 #include "dialects/slurm/directives.h"
 
 typedef struct {
     Common common;
     const char *dialect;
+    bool options;
 } Settings;
 
 static const Option options[] = {
     {"dialect", 0, "NAME", "whose directives to read: slurm", set_text, offsetof(Settings, dialect), NULL},
+    {"options", 0, NULL, "list what becomes of each of Slurm's options instead", set_flag,
+     offsetof(Settings, options), NULL},
     HELP_OPTION,
 };
 
@@ -25,28 +30,6 @@ static const struct {
     Request *(*read)(Arena *arena, const char *name, const char *text, Strings *warnings, Error *error);
 } dialects[] = {{"slurm", slurm_read_script}};
 
-/* JSON has no way to say bytes that are not UTF-8. */
-static json_t *text_or_null(Arena *arena, const char *text)
-{
-    char *ascii = copy_text(arena, text);
-    for (char *at = ascii; *at; at++)
-        *at = (char)(*at & 0x80 ? '?' : *at);
-    return *text ? json_string(text) ?: json_string(ascii) : json_null();
-}
-
-static json_t *number_or_null(uint64_t number)
-{
-    return number ? json_integer((json_int_t)number) : json_null();
-}
-
-static json_t *list_of(Arena *arena, Strings texts)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < texts.count; i++)
-        insist(json_array_append_new(list, text_or_null(arena, texts.items[i])) == 0);
-    return list;
-}
-
 static json_t *amount_or_null(const Part *part, const char *resource, Scope scope)
 {
     uint64_t total = 0;
@@ -54,7 +37,7 @@ static json_t *amount_or_null(const Part *part, const char *resource, Scope scop
         total += part->amounts[i]->scope == scope && equal(part->amounts[i]->resource, resource)
                      ? part->amounts[i]->value
                      : 0;
-    return number_or_null(equal(resource, RESOURCE_MEMORY) ? total : total / WHOLE);
+    return json_count_or_null(equal(resource, RESOURCE_MEMORY) ? total : total / WHOLE);
 }
 
 static json_t *describe(Arena *arena, const Request *request, const Demand *demand, Strings warnings)
@@ -64,15 +47,12 @@ static json_t *describe(Arena *arena, const Request *request, const Demand *dema
     for (const ItemNeed *need = demand->needs; need < demand->needs + demand->need_count; need++)
         strings_add(arena, &resources,
                     format(arena, "%s%s%s", need->map, *need->type ? ":" : "", need->type));
-    const struct {
-        const char *key;
-        json_t *value;
-    } fields[] = {
-        {"name", text_or_null(arena, request->name)},
-        {"queue", text_or_null(arena, request->queue)},
-        {"nodes", number_or_null(part->min_nodes)},
-        {"tasks", number_or_null(part->tasks)},
-        {"tasks_per_node", number_or_null(part->tasks_per_node)},
+    const Member fields[] = {
+        {"name", json_text_or_null(request->name)},
+        {"queue", json_text_or_null(request->queue)},
+        {"nodes", json_count_or_null(part->min_nodes)},
+        {"tasks", json_count_or_null(part->tasks)},
+        {"tasks_per_node", json_count_or_null(part->tasks_per_node)},
         {"cpus_per_task", amount_or_null(part, RESOURCE_CPU, SCOPE__PER_TASK)},
         {"gpus", amount_or_null(part, RESOURCE_GPU, SCOPE__PER_JOB)},
         {"gpus_per_node", amount_or_null(part, RESOURCE_GPU, SCOPE__PER_NODE)},
@@ -80,15 +60,14 @@ static json_t *describe(Arena *arena, const Request *request, const Demand *dema
         {"memory_per_node_mib", amount_or_null(part, RESOURCE_MEMORY, SCOPE__PER_NODE)},
         {"memory_per_cpu_mib", amount_or_null(part, RESOURCE_MEMORY, SCOPE__PER_CPU)},
         {"time_limit_s",
-         number_or_null(request->time_limit_s == LONGEST_ALLOWED ? 0 : request->time_limit_s)},
-        {"resources", list_of(arena, resources)},
-        {"features", list_of(arena, demand->constraint.names)},
-        {"warnings", list_of(arena, warnings)},
+         json_count_or_null(request->time_limit_s == LONGEST_ALLOWED ? 0 : request->time_limit_s)},
+        {"array", json_text_or_null(request->array ? indexes_format(arena, request->array) : "")},
+        {"licences", json_text_or_null(format_licences(arena, request->licences, request->n_licences))},
+        {"resources", json_texts(resources)},
+        {"features", json_texts(demand->constraint.names)},
+        {"warnings", json_texts(warnings)},
     };
-    json_t *object = json_object();
-    for (size_t i = 0; i < LENGTH(fields); i++)
-        insist(json_object_set_new(object, fields[i].key, fields[i].value) == 0);
-    return object;
+    return json_from(fields, LENGTH(fields));
 }
 
 static bool check(Arena *arena, const char *dialect, const char *path, Error *error)
@@ -106,10 +85,9 @@ static bool check(Arena *arena, const char *dialect, const char *path, Error *er
                                  : NULL;
     if (!request || !demand_from_part(arena, request->parts[0], 0, &demand, error))
         return false;
-    json_t *object = describe(arena, request, &demand, warnings);
-    bool printed = json_dumpf(object, stdout, JSON_INDENT(2)) == 0 && putchar('\n') != EOF;
-    json_decref(object);
-    return printed || fail(error, "cannot write the output: %m");
+    json_print(describe(arena, request, &demand, warnings), JSON_INDENT(2));
+    putchar('\n');
+    return true;
 }
 
 int check_main(Arena *arena, Strings words, Error *error)
@@ -122,6 +100,10 @@ int check_main(Arena *arena, Strings words, Error *error)
     if (!read_command_line(arena, (Syntax){usage, OPTION_TABLE(options)}, words, &settings.common, &scripts,
                            &status, error))
         return status;
+    if (settings.options) {
+        print_compatibility(arena);
+        return 0;
+    }
     if (scripts.count == 1)
         return !check(arena, settings.dialect, scripts.items[0], error);
     error_set(error, REFUSAL__INVALID, "name one script");

@@ -4,6 +4,7 @@
 
 #include "base/bitset.h"
 #include "base/bounds.h"
+#include "base/config.h"
 #include "base/file.h"
 #include "base/hostlist.h"
 #include "base/typed.h"
@@ -44,19 +45,34 @@ static bool open_queues(Reader *reader, Strings names, Error *error)
 {
     Config *config = reader->config;
     for (size_t i = 0; i < names.count; i++) {
-        size_t at = 0;
-        while (at < config->n_queues && !equal(config->queues[at]->name, names.items[i]))
-            at++;
-        if (at == BITSET_SIZE)
+        QueueSettings *queue = config_queue(config, names.items[i]);
+        if (!queue && config->n_queues == BITSET_SIZE)
             return fail(error, "a cluster can have at most %u queues", BITSET_SIZE);
-        if (at == config->n_queues) {
-            ADD(reader->arena, config, queues, NEW(reader->arena, queue_settings));
-            config->queues[at]->name = copy_text(reader->arena, names.items[i]);
-            config->queues[at]->line = reader->line;
+        if (!queue) {
+            ADD(reader->arena, config, queues, queue = NEW(reader->arena, queue_settings));
+            queue->name = copy_text(reader->arena, names.items[i]);
+            queue->line = reader->line;
         }
-        open_on(reader, config->queues[at]);
+        open_on(reader, queue);
     }
     return names.count || fail(error, "the section needs the queue's name, as in [queue short]");
+}
+
+static bool open_accounts(Reader *reader, Strings names, Error *error)
+{
+    Config *config = reader->config;
+    for (size_t i = 0; i < names.count; i++) {
+        if (config->n_accounts == MAX_ACCOUNTS)
+            return fail(error, "a cluster can have at most %d accounts", MAX_ACCOUNTS);
+        AccountSettings *account = config_account(config, names.items[i]);
+        if (!account) {
+            ADD(reader->arena, config, accounts, account = NEW(reader->arena, account_settings));
+            account->name = copy_text(reader->arena, names.items[i]);
+            account->line = reader->line;
+        }
+        open_on(reader, account);
+    }
+    return names.count || fail(error, "the section needs the account's name, as in [account vision]");
 }
 
 static const struct {
@@ -65,7 +81,8 @@ static const struct {
     bool (*open)(Reader *reader, Strings names, Error *error);
 } section_kinds[] = {{"cluster", cluster_keys, open_cluster},
                      {"node", node_keys, open_nodes},
-                     {"queue", queue_keys, open_queues}};
+                     {"queue", queue_keys, open_queues},
+                     {"account", account_keys, open_accounts}};
 
 static bool read_heading(Reader *reader, char *line, Error *error)
 {
@@ -87,9 +104,9 @@ static bool read_heading(Reader *reader, char *line, Error *error)
         return hostlist_set(&scratch, list ?: "", &names, error) &&
                section_kinds[i].open(reader, names, error);
     }
-    return fail(
-        error, "there is no section [%s]%s", guess.typed,
-        or_else(guess_hint(&scratch, &guess, ""), "; there are [cluster], [node NAMES] and [queue NAME]"));
+    return fail(error, "there is no section [%s]%s", guess.typed,
+                or_else(guess_hint(&scratch, &guess, ""),
+                        "; there are [cluster], [node NAMES], [queue NAME] and [account NAME]"));
 }
 
 static const ConfigKey *find_key(const Reader *reader, const char *name, Error *error)
@@ -190,5 +207,7 @@ char *config_format(Arena *arena, const Config *config)
         format_section(&text, "node", config->nodes[i]->names, node_keys, config->nodes[i]);
     for (size_t i = 0; i < config->n_queues; i++)
         format_section(&text, "queue", config->queues[i]->name, queue_keys, config->queues[i]);
+    for (size_t i = 0; i < config->n_accounts; i++)
+        format_section(&text, "account", config->accounts[i]->name, account_keys, config->accounts[i]);
     return text.data;
 }

@@ -6,6 +6,7 @@
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/hostlist.h"
+#include "base/request.h"
 #include "base/typed.h"
 #include "base/units.h"
 #include "discovery/discovery.h"
@@ -130,21 +131,46 @@ static Strings write_flag(Arena *arena, const void *section, const void *field)
     return one(arena, *(const protobuf_c_boolean *)field ? "yes" : NULL);
 }
 
-static bool read_features(const Value *value, void *field, Error *error)
+/* A repeated string of a message. */
+typedef struct {
+    size_t count;
+    char **items;
+} Names;
+
+static bool read_names(const Value *value, void *field, Error *error)
 {
-    NodeSettings *node = value->section;
+    Names *list = field;
     Strings names = split(value->arena, value->text, ", ");
     for (size_t i = 0; i < names.count; i++) {
         if (!check_name(names.items[i], error))
             return false;
-        ADD(value->arena, node, features, names.items[i]);
+        APPEND(value->arena, list->items, list->count, names.items[i]);
     }
     return true;
 }
 
-static Strings write_features(Arena *arena, const void *section, const void *field)
+static Strings write_names(Arena *arena, const void *section, const void *field)
 {
-    return one(arena, strings_join(arena, STRINGS_OF((const NodeSettings *)section, features), ","));
+    const Names *list = field;
+    return one(arena, strings_join(arena, (Strings){list->items, list->count}, ","));
+}
+
+static bool read_text(const Value *value, void *field, Error *error)
+{
+    *(const char **)field = value->text;
+    return true;
+}
+
+static bool read_licences(const Value *value, void *field, Error *error)
+{
+    Config *config = value->section;
+    return parse_licences(value->arena, value->text, &config->licences, &config->n_licences, error);
+}
+
+static Strings write_licences(Arena *arena, const void *section, const void *field)
+{
+    const Config *config = section;
+    return one(arena, format_licences(arena, config->licences, config->n_licences));
 }
 
 static const struct {
@@ -223,8 +249,9 @@ static const ValueKind a_name = {read_name, write_text, false}, a_path = {read_f
                        a_count = {read_count, write_count, false}, a_size = {read_size, write_size, false},
                        a_duration = {read_duration, write_duration, false},
                        some_seconds = {read_seconds, write_count, false},
-                       a_flag = {read_flag, write_flag, false},
-                       some_features = {read_features, write_features, true},
+                       a_flag = {read_flag, write_flag, false}, some_names = {read_names, write_names, true},
+                       some_text = {read_text, write_text, false},
+                       some_licences = {read_licences, write_licences, true},
                        some_gpus = {read_gpus, write_gpus, true},
                        a_topology = {read_topology, write_text, false};
 
@@ -238,6 +265,7 @@ const ConfigKey cluster_keys[] = {
     {"epilog", &a_path, offsetof(Config, epilog)},
     {"prolog_timeout", &some_seconds, offsetof(Config, prolog_timeout_s)},
     {"tmp_directory", &a_path, offsetof(Config, tmp_directory)},
+    {"licenses", &some_licences, offsetof(Config, licences)},
     {"qsub_dialect", &a_dialect, offsetof(Config, qsub_dialect)},
     {0},
 };
@@ -248,7 +276,7 @@ const ConfigKey node_keys[] = {
     {"cores_per_socket", &a_count, offsetof(NodeSettings, cores_per_socket)},
     {"threads_per_core", &a_count, offsetof(NodeSettings, threads_per_core)},
     {"memory", &a_size, offsetof(NodeSettings, memory_mib)},
-    {"features", &some_features, offsetof(NodeSettings, features)},
+    {"features", &some_names, offsetof(NodeSettings, n_features)},
     {"gpu", &some_gpus, offsetof(NodeSettings, gpus)},
     {0},
 };
@@ -261,5 +289,17 @@ const ConfigKey queue_keys[] = {
     {"default_time", &a_duration, offsetof(QueueSettings, default_time_s)},
     {"max_running_per_user", &a_count, offsetof(QueueSettings, max_running_per_user)},
     {"default_gpus", &a_count, offsetof(QueueSettings, default_gpus)},
+    {"stopped", &a_flag, offsetof(QueueSettings, stopped)},
+    {"closed", &a_flag, offsetof(QueueSettings, closed)},
+    {0},
+};
+
+const ConfigKey account_keys[] = {
+    {"description", &some_text, offsetof(AccountSettings, description)},
+    {"organization", &some_text, offsetof(AccountSettings, organization)},
+    {"parent", &a_name, offsetof(AccountSettings, parent)},
+    {"shares", &a_count, offsetof(AccountSettings, shares)},
+    {"users", &some_names, offsetof(AccountSettings, n_users)},
+    {"default_for", &some_names, offsetof(AccountSettings, n_default_for)},
     {0},
 };

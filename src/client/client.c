@@ -20,6 +20,13 @@ Route route_to(Arena *arena, const char *directory)
                    .patience = USUAL_PATIENCE};
 }
 
+static Reply *name_cluster(Reply *reply)
+{
+    for (size_t i = 0; i < reply->n_jobs; i++)
+        reply->jobs[i]->cluster = reply->cluster;
+    return reply;
+}
+
 static Reply *call_once(Arena *arena, const char *path, Call *call, Error *error)
 {
     DESCRIPTOR(socket) = unix_connect(path, 0);
@@ -44,7 +51,7 @@ static Reply *call_once(Arena *arena, const char *path, Call *call, Error *error
     else if (reply->refusal)
         error_set(error, reply->refusal, "%s", reply->message);
     else
-        return reply;
+        return name_cluster(reply);
     call->repeated = true;
     return NULL;
 }
@@ -77,6 +84,7 @@ Reply *call_via(Arena *arena, Route route, Call *call, Error *error)
     if (!first || !first->cursor)
         return first;
     Reply *whole = NEW(arena, reply);
+    whole->cluster = first->cluster;
     whole->queues = first->queues;
     whole->n_queues = first->n_queues;
     for (const Reply *page = first; page; page = call_patiently(arena, route, call, error)) {

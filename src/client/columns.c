@@ -1,5 +1,6 @@
 #include "client/columns.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -18,11 +19,21 @@ static const Column *find_letter(ColumnTable table, char letter, Error *error)
     return fail_null(error, "there is no field %%%.1s", &letter);
 }
 
+/* Blind to case, and to the difference between "-" and "_". */
+static bool same_name(const char *known, const char *typed)
+{
+    for (; *known && (tolower((unsigned char)*known) == tolower((unsigned char)*typed) ||
+                      (*known == '_' && *typed == '-'));
+         known++)
+        typed++;
+    return !*known && !*typed;
+}
+
 static const Column *find_name(Arena *arena, ColumnTable table, const char *name, Error *error)
 {
     Guess guess = {.typed = name};
     for (size_t i = 0; i < table.count; i++) {
-        if (strcasecmp(table.items[i].name, name) == 0)
+        if (same_name(table.items[i].name, name))
             return &table.items[i];
         guess_consider(&guess, table.items[i].name);
     }
@@ -40,9 +51,20 @@ static const char *read_width(const char *text, Cell *cell)
     return text;
 }
 
+static const char *every_letter(Arena *arena, ColumnTable table)
+{
+    Text pattern = text_new(arena);
+    for (const char *letter = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"; *letter; letter++)
+        if (find_letter(table, *letter, &(Error){0}))
+            text_format(&pattern, "%s%%%c", pattern.length ? "|" : "", *letter);
+    return pattern.data;
+}
+
 bool layout_from_letters(Arena *arena, ColumnTable table, const char *pattern, Layout *layout, Error *error)
 {
     *layout = (Layout){0};
+    if (strcasecmp(pattern, "%all") == 0)
+        pattern = every_letter(arena, table);
     for (const char *at = pattern; *at;) {
         Cell cell = {0};
         size_t plain = strcspn(at, "%");
@@ -62,9 +84,13 @@ bool layout_from_letters(Arena *arena, ColumnTable table, const char *pattern, L
 
 bool layout_from_names(Arena *arena, ColumnTable table, const char *list, Layout *layout, Error *error)
 {
+    if (strcasecmp(list, "all") == 0)
+        return layout_from_letters(arena, table, "%all", layout, error);
     *layout = (Layout){0};
     for (char *rest = copy_text(arena, list); rest;) {
         char *form = strsep(&rest, ",");
+        if (!*form)
+            continue;
         Cell cell = {.column = find_name(arena, table, trim(strsep(&form, ":")), error),
                      .width = NAMED_WIDTH};
         if (!cell.column)
@@ -159,4 +185,77 @@ void listing_print(Listing rows, Layout layout, bool with_titles)
         print_line(layout, NULL);
     for (size_t i = 0; i < rows.count; i++)
         print_line(layout, rows.items[i]);
+}
+
+static const Column *find_abbreviated(Arena *arena, ColumnTable table, const char *name, Error *error)
+{
+    const Column *column = find_name(arena, table, name, error);
+    for (size_t i = 0; !column && *name && i < table.count; i++)
+        if (strncasecmp(table.items[i].name, name, strlen(name)) == 0)
+            column = &table.items[i];
+    return column ?: fail_null(error, "Invalid field requested: \"%s\": %s", name, error->message);
+}
+
+static void add_to_report(Arena *arena, Layout *layout, const Column *column, const char *width)
+{
+    Cell cell = {.column = column, .width = (size_t)abs(column->width)};
+    if (width)
+        read_width(width, &cell);
+    cell.to_the_right = width ? *width != '-' : column->width > 0;
+    APPEND(arena, layout->cells, layout->count, cell);
+}
+
+bool layout_for_report(Arena *arena, ColumnTable table, Strings fields, Layout *layout, Error *error)
+{
+    *layout = (Layout){0};
+    for (size_t f = 0; f < fields.count; f++) {
+        char *width = copy_text(arena, fields.items[f]), *name = strsep(&width, "%");
+        bool all = strcasecmp(name, "all") == 0;
+        const Column *column = all ? table.items : find_abbreviated(arena, table, name, error);
+        if (!column)
+            return false;
+        for (size_t i = 0; i < (all ? table.count : 1); i++)
+            add_to_report(arena, layout, column + i, width);
+    }
+    return true;
+}
+
+static void print_report_line(Layout layout, const void *row, ReportStyle style)
+{
+    SCRATCH(scratch);
+    for (size_t i = 0, bytes; i < layout.count; i++) {
+        const Cell *cell = &layout.cells[i];
+        const char *value =
+            row ? printable(&scratch, cell->column->value(&scratch, row)) : cell->column->title;
+        if (style.parsable || style.closed) {
+            printf("%s%s", value, i + 1 < layout.count || style.closed ? style.delimiter ?: "|" : "");
+            continue;
+        }
+        if (row && cell->width && count_characters(value, SIZE_MAX, &bytes) > cell->width) {
+            count_characters(value, cell->width - 1, &bytes);
+            value = format(&scratch, "%.*s+", (int)bytes, value);
+        }
+        print_cell(cell, value, true);
+        putchar(' ');
+    }
+    putchar('\n');
+}
+
+void report_print(Listing rows, Layout layout, ReportStyle style)
+{
+    if (!style.no_titles)
+        print_report_line(layout, NULL, style);
+    if (!style.no_titles && !style.parsable && !style.closed) {
+        for (size_t i = 0; i < layout.count; i++)
+            for (size_t at = 0; at <= layout.cells[i].width; at++)
+                putchar(at < layout.cells[i].width ? '-' : ' ');
+        putchar('\n');
+    }
+    for (size_t i = 0; i < rows.count; i++)
+        print_report_line(layout, rows.items[i], style);
+}
+
+const char *show_nothing(Arena *arena, const void *row)
+{
+    return "";
 }

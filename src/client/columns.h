@@ -1,6 +1,8 @@
 /* Listings whose columns the user chooses. */
 #pragma once
 
+#include <inttypes.h>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -13,6 +15,7 @@ typedef struct {
         NEVER_CUT, /* a part of it would read as another value */
         TOTAL,     /* never cut, and it sums up the members of a row */
     } kind;
+    int width; /* in a report, unless the user says otherwise; negative to the left */
 } Column;
 
 typedef struct {
@@ -21,6 +24,9 @@ typedef struct {
 } ColumnTable;
 
 #define COLUMN_TABLE(array) ((ColumnTable){array, LENGTH(array)})
+
+/* For the value of a column that is a number. It needs an `arena`. */
+#define COUNT(number) format(arena, "%" PRIu64, (uint64_t)(number))
 
 typedef struct {
     const Column *column; /* NULL for plain text */
@@ -51,3 +57,19 @@ typedef struct {
 MUST_CHECK bool listing_sort(Listing rows, ColumnTable table, const char *keys, Error *error);
 
 void listing_print(Listing rows, Layout layout, bool with_titles);
+
+/* A report has ruled titles and marks what it cuts with a plus; or it is made for programs to read. */
+typedef struct {
+    bool no_titles;
+    bool parsable, closed; /* `closed` ends each line with a delimiter, too */
+    const char *delimiter; /* NULL for "|" */
+} ReportStyle;
+
+/* "jobid,name%20,state%-12". A name may be cut short, and then means the first that starts so. */
+MUST_CHECK bool layout_for_report(Arena *arena, ColumnTable table, Strings fields, Layout *layout,
+                                  Error *error);
+
+void report_print(Listing rows, Layout layout, ReportStyle style);
+
+/* The value of a column that is always empty. */
+const char *show_nothing(Arena *arena, const void *row);

@@ -22,6 +22,14 @@ void say_warnings(Strings warnings)
         say("warning: %s", warnings.items[i]);
 }
 
+bool user_agrees(const char *question)
+{
+    SCRATCH(scratch);
+    char answer[64];
+    printf("%s [y/n]? ", printable(&scratch, question));
+    return fflush(stdout) == 0 && fgets(answer, sizeof answer, stdin) && (*answer == 'y' || *answer == 'Y');
+}
+
 int command_main(Command *command, int count, char **words)
 {
     SCRATCH(arena);

@@ -12,3 +12,6 @@ int command_main(Command *command, int count, char **words);
 /* One line on standard error, after the command's name. */
 PRINTF_LIKE(1) void say(const char *pattern, ...);
 void say_warnings(Strings warnings);
+
+/* Asks on standard output, and reads a line of standard input. Only a yes agrees. */
+bool user_agrees(const char *question);

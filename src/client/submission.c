@@ -1,5 +1,6 @@
 #include "client/submission.h"
 
+#include <errno.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,15 +20,18 @@ bool read_script(Arena *arena, const char *path, Bytes *script, Error *error)
 }
 
 /* Limits on a login machine's CPU time and memory are not meant for jobs, so they stay behind. */
-static void describe_limits(Arena *arena, Program *program)
+#define USUAL_LIMITS (1U << RLIMIT_CORE | 1U << RLIMIT_FSIZE | 1U << RLIMIT_NOFILE | 1U << RLIMIT_STACK)
+
+#define MAX_SUBMIT_LINE 1024
+
+static void describe_limits(Arena *arena, Program *program, unsigned carried)
 {
-    static const int carried[] = {RLIMIT_CORE, RLIMIT_FSIZE, RLIMIT_NOFILE, RLIMIT_STACK};
-    for (size_t i = 0; i < LENGTH(carried); i++) {
+    for (unsigned resource = 0; resource < RLIM_NLIMITS; resource++) {
         struct rlimit own;
-        if (getrlimit(carried[i], &own) != 0)
+        if (!(carried & 1U << resource) || getrlimit(resource, &own) != 0)
             continue;
         ProcessLimit *limit = NEW(arena, process_limit);
-        limit->resource = (uint32_t)carried[i];
+        limit->resource = resource;
         limit->soft = own.rlim_cur;
         ADD(arena, program, limits, limit);
     }
@@ -35,14 +39,16 @@ static void describe_limits(Arena *arena, Program *program)
     umask(program->umask);
 }
 
-bool describe_submitter(Arena *arena, Program *program, const char *directory, Error *error)
+bool describe_submitter(Arena *arena, Program *program, Submitter submitter, Error *error)
 {
     program->submit_directory = current_directory(arena, error);
     if (!program->submit_directory)
         return false;
     program->submit_host = short_host_name(arena);
-    program->directory = path_from(arena, program->submit_directory, directory ?: "");
-    describe_limits(arena, program);
+    program->directory = path_from(arena, program->submit_directory, submitter.directory ?: "");
+    program->submit_line = format(arena, "%s %.*s", program_invocation_short_name, MAX_SUBMIT_LINE,
+                                  strings_join(arena, submitter.words, " "));
+    describe_limits(arena, program, submitter.limits ? submitter.limits - 1 : USUAL_LIMITS);
     return access(format(arena, "%s/.", program->directory), X_OK) == 0 ||
            fail(error, "cannot use the working directory %s: %m", program->directory);
 }
@@ -70,6 +76,16 @@ static bool prepare_streams(Arena *arena, const Profile *profile, Request *reque
     Streams streams = profile->streams(arena, &unborn);
     return prepare_output(arena, streams.output, made, error) &&
            prepare_output(arena, streams.error, made, error);
+}
+
+Reply *try_job(Arena *arena, Request *request, Error *error)
+{
+    Submission submission = SUBMISSION__INIT;
+    submission.request = request;
+    submission.token = unique_token(arena);
+    submission.only_test = true;
+    Reply *reply = call_cluster(arena, CALL(SUBMIT, .submit = &submission), error);
+    return !reply || reply->n_jobs ? reply : fail_null(error, "the controller's reply has no job");
 }
 
 Reply *submit_job(Arena *arena, const Profile *profile, Request *request, Bytes script,

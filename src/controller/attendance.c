@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/tables.h"
+
 struct Attendance {
     uint64_t job;
     size_t callers;
@@ -79,10 +81,5 @@ void attendance_check(Controller *controller)
 
 void attendance_destroy(Controller *controller)
 {
-    Attendance *attendance = controller->attendances;
-    HASH_CLEAR(hh, controller->attendances);
-    for (Attendance *next; attendance; attendance = next) {
-        next = attendance->hh.next;
-        free(attendance);
-    }
+    HASH_FREE_ALL(controller->attendances, free);
 }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <uthash.h>
 
+#include "base/tables.h"
+
 struct KeptBlob {
     Blob blob;
     size_t users;
@@ -75,11 +77,6 @@ Bytes blobs_data(const Blobs *blobs, uint64_t id)
 
 void blobs_destroy(Blobs *blobs)
 {
-    KeptBlob *kept = blobs->by_id;
     HASH_CLEAR(by_data, blobs->by_data);
-    HASH_CLEAR(hh, blobs->by_id);
-    for (KeptBlob *next; kept; kept = next) {
-        next = kept->hh.next;
-        free(kept);
-    }
+    HASH_FREE_ALL(blobs->by_id, free);
 }

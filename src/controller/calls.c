@@ -1,5 +1,7 @@
 #include "controller/calls.h"
 
+#include <stdlib.h>
+
 #include "base/hostlist.h"
 
 static bool serve_ping(Visit *visit, Error *error)
@@ -27,11 +29,14 @@ static const struct {
     {CALL__BODY_START_STEP, ANY_USER, serve_start_step}, /* these three only in their own jobs */
     {CALL__BODY_CHECK_STEP, ANY_USER, serve_check_step},
     {CALL__BODY_FAREWELL, ANY_USER, serve_farewell},
-    {CALL__BODY_SUSPEND, OPERATOR, serve_suspend},
+    {CALL__BODY_AMEND, ANY_USER, serve_amend}, /* these three job by job, too */
+    {CALL__BODY_SHOW_SCRIPT, ANY_USER, serve_show_script},
+    {CALL__BODY_MEASURE, ANY_USER, serve_measure},
+    {CALL__BODY_LIST_USAGE, ANY_USER, serve_list_usage},
     {CALL__BODY_DRAIN, OPERATOR, serve_drain},
 };
 
-static bool is_operator(const Visit *visit)
+bool visit_is_operator(const Visit *visit)
 {
     const Credentials *host = &visit->peer->credentials;
     const Site *site = visit->controller->workload.cluster.site;
@@ -44,7 +49,7 @@ bool visit_may_manage(const Visit *visit, const Job *job)
     bool is_root_where_it_runs = false;
     for (size_t i = 0; visit->caller->uid == 0 && i < job->n_shares; i++)
         is_root_where_it_runs |= equal(job->shares[i]->node, visit->peer->credentials.node);
-    return job->owner->uid == visit->caller->uid || is_root_where_it_runs || is_operator(visit);
+    return job->owner->uid == visit->caller->uid || is_root_where_it_runs || visit_is_operator(visit);
 }
 
 bool visit_check_owner(const Visit *visit, const Job *job, Error *error)
@@ -56,25 +61,52 @@ bool visit_check_owner(const Visit *visit, const Job *job, Error *error)
 LiveJob *visit_find_job(const Visit *visit, uint64_t id, Error *error)
 {
     LiveJob *job = workload_job(&visit->controller->workload, id);
-    if (!job && id && id <= visit->controller->last_job)
+    if (!job && id && id <= visit->controller->workload.last_job)
         error_set(error, REFUSAL__ALREADY_ENDED, "job %" PRIu64 " has already ended", id);
     else if (!job)
         error_set(error, REFUSAL__NO_SUCH_JOB, "there is no job %" PRIu64, id);
     return job;
 }
 
-void visit_recall(Visit *visit, const uint64_t *ids, size_t id_count, const char *token)
+const Job *visit_known_job(const Visit *visit, uint64_t id)
+{
+    const LiveJob *live = workload_job(&visit->controller->workload, id);
+    for (size_t i = 0; !live && visit->recalled && i < visit->recalled->n_jobs; i++)
+        if (visit->recalled->jobs[i]->id == id)
+            return visit->recalled->jobs[i];
+    return live ? live->record : NULL;
+}
+
+void visit_recall(Visit *visit, const Search *search)
 {
     Turn *turn = &visit->controller->turn;
-    Recall recall = {
-        .peer = visit->peer->id,
-        .call = message_copy(&turn->arena, &visit->call->base),
-        .ids = arena_copy(&turn->arena, ids, id_count * sizeof *ids),
-        .id_count = id_count,
-        .token = token ? copy_text(&turn->arena, token) : NULL,
-    };
+    Recall recall = {visit->peer->id, message_copy(&turn->arena, &visit->call->base),
+                     message_copy(&turn->arena, &search->base)};
     APPEND(&turn->arena, turn->recalls, turn->recall_count, recall);
     visit->answer_later = true;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+bool visit_recall_dependencies(Visit *visit, const Request *request, const char *token)
+{
+    const Workload *workload = &visit->controller->workload;
+    Search search = SEARCH__INIT;
+    search.token = (char *)token;
+    for (size_t i = 0; !visit->recalled && i < MIN(request->n_dependencies, MAX_DEPENDENCIES); i++) {
+        uint64_t id = request->dependencies[i]->job;
+        if (id && id <= workload->last_job && !workload_job(workload, id))
+            ADD(visit->arena, &search, ids, id);
+    }
+    if (visit->recalled || (!search.n_ids && !*token))
+        return false;
+    if (search.n_ids)
+        qsort(search.ids, search.n_ids, sizeof *search.ids, ascending);
+    visit_recall(visit, &search);
+    return true;
 }
 
 static bool serve(Visit *visit, Error *error)
@@ -87,7 +119,7 @@ static bool serve(Visit *visit, Error *error)
     for (size_t i = 0; i < LENGTH(handlers); i++) {
         if (handlers[i].kind != visit->call->body_case)
             continue;
-        if (handlers[i].allowed == OPERATOR && !is_operator(visit))
+        if (handlers[i].allowed == OPERATOR && !visit_is_operator(visit))
             return refuse(error, REFUSAL__DENIED,
                           "only root or the cluster's owner may do that, on the controller's machine or one "
                           "in operator_hosts");
@@ -96,7 +128,7 @@ static bool serve(Visit *visit, Error *error)
     return fail(error, "the controller does not know that request; it is older than this command");
 }
 
-void call_handle(Controller *controller, Peer *peer, const Call *call, const Rows *recalled)
+void call_handle(Controller *controller, Peer *peer, const Call *call, Occasion occasion)
 {
     SCRATCH(scratch);
     Reply reply = REPLY__INIT;
@@ -104,7 +136,8 @@ void call_handle(Controller *controller, Peer *peer, const Call *call, const Row
                    .peer = peer,
                    .call = call,
                    .caller = call->caller,
-                   .recalled = recalled,
+                   .recalled = occasion.recalled,
+                   .is_woken = occasion.is_woken,
                    .arena = &scratch,
                    .reply = &reply};
     Error error;

@@ -8,6 +8,13 @@ bool serve_show_config(Visit *visit, Error *error)
     const Cluster *cluster = &visit->controller->workload.cluster;
     Config *config = visit->reply->config = message_copy(arena, &cluster->site->config->base);
     config->name = (char *)cluster->site->name;
+    config->revision++;
+    for (size_t i = 0; i < config->n_licences; i++) {
+        const Counter *counter =
+            counters_licence(visit->controller->workload.counters, config->licences[i]->name);
+        ADD(arena, visit->reply, licences_in_use, message_copy(arena, &config->licences[i]->base));
+        visit->reply->licences_in_use[i]->count = counter ? counter->used : 0;
+    }
     if (!config->n_queues)
         ADD(arena, config, queues, (QueueSettings *)cluster->site->default_queue->settings);
 
@@ -41,7 +48,12 @@ bool serve_apply_config(Visit *visit, Error *error)
 {
     Controller *controller = visit->controller;
     Workload *workload = &controller->workload;
-    Site *site = site_new(visit->call->apply_config, error);
+    Config config = *visit->call->apply_config;
+    uint64_t revision = workload->cluster.site->config->revision + 1;
+    if (config.revision && config.revision != revision)
+        return refuse(error, REFUSAL__OUTDATED, "someone else has just changed the configuration");
+    config.revision = revision;
+    Site *site = site_new(&config, error);
     if (!site || !cluster_check_site(&workload->cluster, site, error) ||
         !check_queues_in_use(workload, site, error)) {
         site_free(site);

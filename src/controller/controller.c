@@ -2,16 +2,19 @@
 
 #include <stdlib.h>
 
+#include "base/config.h"
+#include "base/request.h"
 #include "controller/attendance.h"
 #include "controller/calls.h"
+#include "controller/mail.h"
 #include "controller/nodes.h"
 #include "controller/runs.h"
 #include "controller/steps.h"
 #include "controller/waiters.h"
+#include "core/gates.h"
 #include "core/scheduler.h"
 
-/* How long, and how many, finished jobs stay in memory and in listings. */
-#define KEEP_FINISHED SECONDS(300)
+/* Past this many, finished jobs leave memory before their time. */
 #define MAX_FINISHED 10000
 
 static const Turn empty_turn = {.rows = ROWS__INIT, .wake_at = NEVER};
@@ -20,13 +23,19 @@ Controller *controller_new(const Tenure *tenure, uint32_t owner, Millis now)
 {
     Controller *controller = allocate(sizeof *controller);
     *controller = (Controller){.epoch = tenure->epoch,
-                               .last_job = tenure->last_job,
+
                                .owner = owner,
                                .started = now,
                                .now = now,
                                .turn = empty_turn};
     workload_init(&controller->workload, tenure->incarnation);
+    controller->workload.last_job = tenure->last_job;
     return controller;
+}
+
+void controller_lacks_mailer(Controller *controller)
+{
+    controller->lacks_mailer = true;
 }
 
 static void peer_free(Controller *controller, Peer *peer)
@@ -46,6 +55,7 @@ void controller_free(Controller *controller)
     attendance_destroy(controller);
     workload_destroy(&controller->workload);
     blobs_destroy(&controller->blobs);
+    ledger_destroy(&controller->ledger);
     arena_clear(&controller->turn.arena);
     free(controller);
 }
@@ -53,6 +63,12 @@ void controller_free(Controller *controller)
 const Workload *controller_workload(const Controller *controller)
 {
     return &controller->workload;
+}
+
+/* An array's first record, which leaves memory last, holds them for all of its tasks. */
+static bool holds_blobs(const Job *job)
+{
+    return job->id == job_submitted_id(job);
 }
 
 bool controller_restore(Controller *controller, const Rows *rows, Error *error)
@@ -67,15 +83,20 @@ bool controller_restore(Controller *controller, const Rows *rows, Error *error)
     }
     for (size_t i = 0; i < rows->n_nodes; i++)
         cluster_adopt_record(cluster, cluster_ensure_node(cluster, rows->nodes[i]->name), rows->nodes[i]);
+    for (size_t i = 0; i < rows->n_charges; i++)
+        ledger_restore(&controller->ledger, rows->charges[i]);
     for (size_t i = 0; i < rows->n_blobs; i++)
         blobs_restore(&controller->blobs, rows->blobs[i]);
     for (size_t i = 0; i < rows->n_jobs; i++) {
         const Job *job = rows->jobs[i];
-        if (!blobs_hold(&controller->blobs, job->script_blob) ||
-            !blobs_hold(&controller->blobs, job->environment_blob))
+        if (holds_blobs(job) && (!blobs_hold(&controller->blobs, job->script_blob) ||
+                                 !blobs_hold(&controller->blobs, job->environment_blob)))
             return fail(error, "the script or environment of job %" PRIu64 " is missing", job->id);
-        if (!workload_add(&controller->workload, job, error))
+        LiveJob *live = workload_add(&controller->workload, job, error);
+        if (!live)
             return false;
+        if (job->state == JOB_STATE__RUNNING && job->request->mail_events)
+            job_mark_changed(&controller->workload, live); /* which sets its alarm again */
         attendance_expect(controller, job, SECONDS(cluster->site->node_timeout_s));
     }
     for (size_t i = 0; i < rows->n_steps; i++)
@@ -131,7 +152,7 @@ void controller_received(Controller *controller, PeerId id, const Report *report
         if (report->body_case == REPORT__BODY_HELLO)
             node_greeted(controller, peer, report->hello);
     } else if (report->body_case == REPORT__BODY_CALL) {
-        call_handle(controller, peer, report->call, NULL);
+        call_handle(controller, peer, report->call, FIRST_VISIT);
     } else if (report->body_case == REPORT__BODY_ENDED) {
         run_ended(controller, peer, report->ended);
     } else if (report->body_case == REPORT__BODY_NEWS) {
@@ -146,7 +167,7 @@ void controller_recalled(Controller *controller, const Recall *recall, const Row
     controller->now = now;
     Peer *peer = find_peer(controller, recall->peer);
     if (peer)
-        call_handle(controller, peer, recall->call, found);
+        call_handle(controller, peer, recall->call, (Occasion){.recalled = found});
 }
 
 void controller_disconnected(Controller *controller, PeerId id, Millis now)
@@ -160,22 +181,47 @@ void controller_disconnected(Controller *controller, PeerId id, Millis now)
     peer_free(controller, peer);
 }
 
+static void charge(Controller *controller, const Job *job)
+{
+    Rows *rows = rows_to_commit(controller);
+    Charge *entry = ledger_charge(&controller->ledger, job, controller->now);
+    if (!rows->n_charges || rows->charges[rows->n_charges - 1] != entry)
+        ADD(&controller->turn.arena, rows, charges, entry);
+}
+
+static void retire(Controller *controller, LiveJob *job)
+{
+    Arena *arena = &controller->turn.arena;
+    Rows *rows = rows_to_commit(controller);
+    ADD(arena, rows, retired_jobs, job->record->id);
+    charge(controller, job->record);
+    const uint64_t blobs[] = {job->record->script_blob, job->record->environment_blob};
+    for (size_t i = 0; holds_blobs(job->record) && i < LENGTH(blobs); i++)
+        if (blobs_release(&controller->blobs, blobs[i]))
+            ADD(arena, rows, dropped_blobs, blobs[i]);
+    job_retire(&controller->workload, job);
+}
+
 /* Returns when the next one is due. */
 static Millis retire_finished(Controller *controller)
 {
     Workload *workload = &controller->workload;
-    Arena *arena = &controller->turn.arena;
     for (LiveJob *job; (job = workload->finished);) {
-        Millis due = job->record->ending->time + KEEP_FINISHED;
+        Millis due = job->record->ending->time + SECONDS(KEEP_FINISHED_S);
+        LiveJob *first = job->kin.family ? job->kin.family->first : NULL;
         if (job->is_changed || (due > controller->now && workload->finished_count <= MAX_FINISHED))
             return due + SECONDS(10); /* late, so that one commit retires many */
-        Rows *rows = rows_to_commit(controller);
-        ADD(arena, rows, retired_jobs, job->record->id);
-        const uint64_t blobs[] = {job->record->script_blob, job->record->environment_blob};
-        for (size_t i = 0; i < LENGTH(blobs); i++)
-            if (blobs_release(&controller->blobs, blobs[i]))
-                ADD(arena, rows, dropped_blobs, blobs[i]);
-        job_retire(workload, job);
+        if (job == first && job->kin.next_member) {
+            job_park(workload, job);
+            continue;
+        }
+        bool frees_first =
+            first && first->is_parked && first->kin.next_member == job && !job->kin.next_member;
+        if (frees_first && first->is_changed)
+            return controller->now;
+        retire(controller, job);
+        if (frees_first)
+            retire(controller, first);
     }
     return NEVER;
 }
@@ -184,7 +230,13 @@ static void act_on_changes(Controller *controller)
 {
     for (LiveJob *job; (job = workload_take_changed(&controller->workload));) {
         Rows *rows = rows_to_commit(controller);
+        mail_consider(controller, job);
         ADD(&controller->turn.arena, rows, jobs, job->record);
+        if (job->earlier_run) {
+            ADD(&controller->turn.arena, rows, earlier_runs, job->earlier_run);
+            charge(controller, job->earlier_run);
+            job->earlier_run = NULL;
+        }
         for (size_t i = 0; i < job->record->n_shares; i++)
             run_instruct(controller, &job->holdings[i]);
         if (job->record->state == JOB_STATE__ENDED)
@@ -203,9 +255,8 @@ Turn controller_end_turn(Controller *controller, Millis now)
     act_on_changes(controller);
 
     Turn turn = controller->turn;
-    turn.wake_at = more_to_try ? now
-                               : MIN(next_retirement,
-                                     MIN(controller->next_silence_check, controller->next_attendance_check));
+    turn.wake_at = more_to_try ? now : MIN(next_retirement, gates_next_alarm(&controller->workload));
+    turn.wake_at = MIN(turn.wake_at, MIN(controller->next_silence_check, controller->next_attendance_check));
     controller->turn = empty_turn;
     return turn;
 }

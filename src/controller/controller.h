@@ -5,6 +5,7 @@
  * then sends its messages. If the commit fails it sends none, frees the controller and loads another. */
 #pragma once
 
+#include "base/message.h"
 #include "base/protocol.h"
 #include "core/workload.h"
 #include "store.pb-c.h"
@@ -26,10 +27,14 @@ typedef struct {
 typedef struct {
     PeerId peer;
     Call *call;
-    uint64_t *ids;
-    size_t id_count;
-    const char *token; /* or NULL */
+    Search *search;
 } Recall;
+
+typedef struct {
+    const Job *job;
+    MailEvent event;
+    bool for_array; /* rather than for this task of it */
+} Letter;
 
 typedef struct {
     Arena arena;
@@ -39,6 +44,8 @@ typedef struct {
     size_t outgoing_count;
     Recall *recalls;
     size_t recall_count;
+    Letter *letters;
+    size_t letter_count;
     Strings notes;  /* for the log */
     Millis wake_at; /* when to end another turn even without an event */
 } Turn;
@@ -46,6 +53,9 @@ typedef struct {
 /* `owner` is the user who started the cluster; they and root are its operators. */
 Controller *controller_new(const Tenure *tenure, uint32_t owner, Millis now);
 void controller_free(Controller *controller);
+
+/* From then on, a job that asks for mail is warned that it will get none. */
+void controller_lacks_mailer(Controller *controller);
 
 /* Takes stored rows, before any event: the configuration, nodes and blobs, then jobs by id, then steps. */
 MUST_CHECK bool controller_restore(Controller *controller, const Rows *rows, Error *error);

@@ -1,6 +1,7 @@
-/* Lists jobs a page at a time, and waits for one. Scripts and environments are never shown. */
+/* Lists jobs a page at a time, from memory or from the store. */
+#include "base/request.h"
 #include "controller/selection.h"
-#include "controller/waiters.h"
+#include "controller/views.h"
 #include "core/scheduler.h"
 
 #define PAGE_JOBS 500
@@ -15,147 +16,144 @@ typedef struct {
 
 typedef struct {
     Visit *visit;
+    const JobQuery *query;
     Selection selection;
     KnownReason known[61];
-    size_t bytes;
+    size_t bytes, visits;
 } Page;
-
-static JobView *add_view(Visit *visit, Job *job)
-{
-    JobView *view = NEW(visit->arena, job_view);
-    view->job = job;
-    ADD(visit->arena, visit->reply, jobs, view);
-    return view;
-}
 
 static void explain(Page *page, const LiveJob *job, JobView *view)
 {
-    Visit *visit = page->visit;
-    const Workload *workload = &visit->controller->workload;
+    const Controller *controller = page->visit->controller;
     KnownReason *known = &page->known[(uintptr_t)job->line % LENGTH(page->known)];
-    if (visit->call->list_jobs->explain) {
-        Error why;
-        view->reason = explain_wait(workload, job, &why);
-        view->explanation = copy_text(visit->arena, why.message);
-    } else if (job == job->line->jobs) {
-        view->reason = explain_wait(workload, job, NULL);
+    view->expected_start = expected_start(job, controller->now);
+    if (page->query->explain) {
+        view_explain(page->visit, view, job);
+    } else if (!job->line || job == job->line->jobs) {
+        view->reason = explain_wait(&controller->workload, job, controller->now, NULL);
     } else {
         if (known->line != job->line)
-            *known = (KnownReason){job->line, explain_wait(workload, job, NULL)};
+            *known =
+                (KnownReason){job->line, explain_wait(&controller->workload, job, controller->now, NULL)};
         view->reason = known->reason;
     }
 }
 
-static void offer(Page *page, Job *record, const LiveJob *live)
+static JobView *offer(Page *page, const Job *record)
 {
-    if (!selection_matches(&page->selection, record))
-        return;
-    JobView *view = add_view(page->visit, record);
-    page->bytes += job__get_packed_size(record);
-    if (live && live->line)
+    page->visits++;
+    const Indexes *tasks = selection_meant(page->visit->arena, &page->selection, record);
+    if (!tasks)
+        return NULL;
+    JobView *view = view_add(page->visit, record, tasks);
+    const LiveJob *live = workload_job(&page->visit->controller->workload, record->id);
+    if (live && record->state == JOB_STATE__PENDING && live->record->state == JOB_STATE__PENDING)
         explain(page, live, view);
+    if (live && page->query->steps && !page->query->history)
+        view_add_live_steps(page->visit, view, live);
+    page->bytes += job_view__get_packed_size(view);
+    return view;
 }
 
 static bool is_full(const Page *page)
 {
-    return page->visit->reply->n_jobs == PAGE_JOBS || page->bytes >= PAGE_BYTES;
+    return page->visit->reply->n_jobs >= PAGE_JOBS || page->bytes >= PAGE_BYTES ||
+           page->visits >= PAGE_VISITS;
 }
 
 static void list_in_memory(Page *page)
 {
     const Workload *workload = &page->visit->controller->workload;
     uint64_t cursor = page->visit->call->cursor;
-    LiveJob *job = workload_job(workload, cursor) ?: workload->by_id;
+    const LiveJob *job = workload_job(workload, cursor) ?: workload->by_id;
     while (job && job->record->id < cursor)
         job = job->hh.next;
-    for (size_t visits = 0; job && visits < PAGE_VISITS && !is_full(page); visits++, job = job->hh.next)
-        offer(page, job->record, job);
+    for (; job && !is_full(page); job = job->hh.next)
+        offer(page, job->record);
     page->visit->reply->cursor = job ? job->record->id : 0;
 }
 
-static Job *find_recalled(const Visit *visit, uint64_t id)
+/* Returns the id of the first that the page has no room for, or 0. */
+static uint64_t list_family(Page *page, const Family *family, uint64_t from)
 {
-    for (size_t i = 0; visit->recalled && i < visit->recalled->n_jobs; i++)
-        if (visit->recalled->jobs[i]->id == id)
-            return visit->recalled->jobs[i];
-    return NULL;
+    const LiveJob *job = workload_job(&page->visit->controller->workload, from);
+    for (job = job && job->kin.family == family ? job : family->members; job; job = job->kin.next_member) {
+        if (is_full(page))
+            return job->record->id;
+        bool has_own_turn = job != family->first && selection_name(&page->selection, job->record->id);
+        if (job->record->id >= from && !has_own_turn)
+            offer(page, job->record);
+    }
+    return 0;
 }
 
-/* Here the cursor is a position in the list of ids. */
 static void list_named(Page *page)
 {
     Visit *visit = page->visit;
     const Workload *workload = &visit->controller->workload;
     const Selection *selection = &page->selection;
-    size_t first = MIN(visit->call->cursor, selection->id_count),
-           end = MIN(first + PAGE_JOBS, selection->id_count);
-    for (size_t i = first; !visit->recalled && i < end; i++) {
-        if (!workload_job(workload, selection->ids[i])) {
-            visit_recall(visit, selection->ids + first, end - first, NULL);
-            return;
-        }
+    size_t first = MIN(CURSOR_POSITION(visit->call->cursor), selection->name_count),
+           end = MIN(first + PAGE_JOBS, selection->name_count);
+    Search search = SEARCH__INIT;
+    for (size_t i = first; !visit->recalled && i < end; i++)
+        if (!workload_job(workload, selection->names[i]->id))
+            ADD(visit->arena, &search, ids, selection->names[i]->id);
+    if (search.n_ids) {
+        visit_recall(visit, &search);
+        return;
     }
-    for (; first < end && !is_full(page); first++) {
-        const LiveJob *live = workload_job(workload, selection->ids[first]);
-        Job *record = live ? live->record : find_recalled(visit, selection->ids[first]);
-        if (record)
-            offer(page, record, live);
+    size_t at = first;
+    uint64_t left_out = 0;
+    for (; at < end && !is_full(page); at += !left_out) {
+        uint64_t id = selection->names[at]->id;
+        const Family *family = kin_family(&workload->kin, id);
+        const Job *record = visit_known_job(visit, id);
+        if (family)
+            left_out = list_family(page, family, at == first ? CURSOR_ID(visit->call->cursor) : 0);
+        else if (record)
+            offer(page, record);
     }
-    visit->reply->cursor = first < selection->id_count ? first : 0;
+    visit->reply->cursor = at < selection->name_count ? CURSOR(at, left_out) : 0;
 }
 
-static bool no_such_job(uint64_t id, Error *error)
+/* A job's steps and runs come together, and in the same order of jobs. */
+static void list_history(Page *page)
 {
-    return refuse(error, REFUSAL__NO_SUCH_JOB, "there is no job %" PRIu64, id);
+    Visit *visit = page->visit;
+    const Rows *rows = visit->recalled;
+    if (!rows) {
+        Search search = SEARCH__INIT;
+        search.history = true;
+        search.cursor = visit->call->cursor;
+        search.since = page->query->since;
+        search.steps = page->query->steps;
+        search.earlier_runs = page->query->earlier_runs;
+        for (size_t i = 0; i < page->selection.name_count; i++)
+            ADD(visit->arena, &search, ids, page->selection.names[i]->id);
+        visit_recall(visit, &search);
+        return;
+    }
+    for (size_t i = 0, first_step = 0; i < rows->n_jobs; i++) {
+        const Job *job = rows->jobs[i];
+        JobView *view = offer(page, job);
+        size_t step = first_step;
+        for (; step < rows->n_steps && rows->steps[step]->run->job == job->id; step++)
+            if (view && job->run && same_run(job->run, rows->steps[step]->run))
+                view_add_step(visit, view, rows->steps[step]);
+        first_step = i + 1 < rows->n_jobs && rows->jobs[i + 1]->id == job->id ? first_step : step;
+    }
+    visit->reply->cursor = rows->cursor;
 }
 
 bool serve_list_jobs(Visit *visit, Error *error)
 {
-    Page page = {.visit = visit};
+    Page page = {.visit = visit, .query = visit->call->list_jobs};
     const Selection *selection = &page.selection;
-    if (!selection_init(visit, visit->call->list_jobs->filter, &page.selection, error))
+    if (!selection_init(visit, page.query->filter, &page.selection, error))
         return false;
-    if (selection->id_count == 1 && (!selection->ids[0] || selection->ids[0] > visit->controller->last_job))
-        return no_such_job(selection->ids[0], error);
-    (selection->id_count ? list_named : list_in_memory)(&page);
-    return true;
-}
-
-static bool has_reached(const Job *job, Milestone milestone)
-{
-    bool stopped = job->state >= JOB_STATE__ENDING && !job->run_again;
-    const bool reached[] = {
-        [MILESTONE__JOB_ENDED] = job->state == JOB_STATE__ENDED,
-        [MILESTONE__JOB_STOPPED] = stopped,
-        [MILESTONE__JOB_READY] = stopped || (job->state == JOB_STATE__RUNNING && !job_is_preparing(job)),
-    };
-    return milestone >= LENGTH(reached) || reached[milestone];
-}
-
-bool serve_wait(Visit *visit, Error *error)
-{
-    const JobWait *wait = visit->call->wait;
-    const Workload *workload = &visit->controller->workload;
-    const LiveJob *live = workload_job(workload, wait->id);
-    Job *record = live ? live->record : find_recalled(visit, wait->id);
-    if (!record && visit->recalled)
-        return no_such_job(wait->id, error);
-    if (!record) {
-        visit_recall(visit, &wait->id, 1, NULL);
-        return true;
-    }
-    if (wait->attend && !visit_check_owner(visit, record, error))
-        return false;
-    if (!has_reached(record, wait->until)) {
-        waiters_add(visit, wait->id);
-        return true;
-    }
-    JobView *view = add_view(visit, record);
-    visit->reply->host = visit->call->host;
-    visit->reply->cluster = (char *)workload->cluster.site->name;
-    if (live && live->line) {
-        view->reason = explain_wait(workload, live, error);
-        view->explanation = copy_text(visit->arena, error->message);
-    }
+    if (!page.query->history && selection->name_count == 1 &&
+        (!selection->names[0]->id || selection->names[0]->id > visit->controller->workload.last_job))
+        return refuse(error, REFUSAL__NO_SUCH_JOB, "there is no job %" PRIu64, selection->names[0]->id);
+    (page.query->history ? list_history : selection->name_count ? list_named : list_in_memory)(&page);
     return true;
 }

@@ -23,6 +23,7 @@ static NodeView *view_of(Visit *visit, const Node *node)
     view->name = (char *)node->name;
     view->up = node->peer && !node->strays;
     view->drained = *node->record->drain_reason != '\0';
+    view->set_down = node->record->set_down;
     view->reason = (char *)reason_for(node);
     view->since = node->record->drain_time ?: node->since ?: visit->controller->started;
     view->machine = node->record->machine ? arena_copy(arena, node->record->machine, sizeof(Machine))

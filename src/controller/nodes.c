@@ -89,14 +89,33 @@ static void adopt_machine(Controller *controller, const Peer *peer, const Hello 
     update_record(controller, peer->node, &record);
 }
 
-void node_drain(Controller *controller, Node *node, const char *reason)
+static void set_service(Controller *controller, Node *node, const char *reason, bool down)
 {
     NodeRecord record = *node->record;
     record.drain_reason = (char *)reason;
     record.drain_time = *reason ? controller->now : 0;
+    record.set_down = down;
     update_record(controller, node, &record);
     lines_retry(&controller->workload.lines);
     note(controller, "%s %s%s", node->name, *reason ? "takes no more jobs: " : "takes jobs again", reason);
+}
+
+void node_drain(Controller *controller, Node *node, const char *reason)
+{
+    set_service(controller, node, reason, node->record->set_down);
+}
+
+/* They run again once the node has confirmed that they are gone. */
+static void stop_jobs_on(Controller *controller, const Node *node)
+{
+    const char *detail = format(&controller->turn.arena, "%s was set down", node->name);
+    for (const Holding *holding = node->holdings; holding; holding = holding->next) {
+        const Request *request = holding->job->record->request;
+        bool runs_again = request->rerunnable && request->program->lifetime == LIFETIME__SCRIPT;
+        if (holding->job->record->state == JOB_STATE__RUNNING)
+            (runs_again ? job_requeue : job_stop)(&controller->workload, holding->job, OUTCOME__NODE_FAILED,
+                                                  detail, controller->now);
+    }
 }
 
 bool serve_drain(Visit *visit, Error *error)
@@ -111,8 +130,12 @@ bool serve_drain(Visit *visit, Error *error)
     for (size_t i = 0; i < names.count; i++)
         if (!cluster_node(cluster, names.items[i]))
             return refuse(error, REFUSAL__NO_SUCH_NODE, "there is no node %s", names.items[i]);
-    for (size_t i = 0; i < names.count; i++)
-        node_drain(visit->controller, cluster_node(cluster, names.items[i]), drain->reason);
+    for (size_t i = 0; i < names.count; i++) {
+        Node *node = cluster_node(cluster, names.items[i]);
+        set_service(visit->controller, node, drain->reason, drain->down && *drain->reason);
+        if (node->record->set_down)
+            stop_jobs_on(visit->controller, node);
+    }
     return true;
 }
 

@@ -8,7 +8,7 @@ void node_greeted(Controller *controller, Peer *peer, const Hello *hello);
 
 void node_left(Controller *controller, Node *node);
 
-/* Its running jobs go on. An empty reason puts it back. */
+/* Its running jobs go on. */
 void node_drain(Controller *controller, Node *node, const char *reason);
 
 /* Ends the jobs of nodes that have been away for longer than the site allows. */

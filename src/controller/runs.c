@@ -1,7 +1,9 @@
 #include "controller/runs.h"
 
+#include "base/usage.h"
 #include "controller/nodes.h"
 #include "controller/steps.h"
+#include "controller/waiters.h"
 
 /* So that a job on which every prolog fails does not take out every node. */
 #define MAX_FALSE_STARTS 2
@@ -18,7 +20,8 @@ static void send_launch(Controller *controller, const Peer *peer, const Holding 
 {
     SCRATCH(scratch);
     const Site *site = controller->workload.cluster.site;
-    Job *job = holding->job->record;
+    Job shown = *holding->job->record, *job = &shown;
+    shown.tally = NULL;
     Launch launch = LAUNCH__INIT;
     launch.epoch = controller->epoch;
     launch.job = job;
@@ -57,9 +60,11 @@ static void send_pace(Controller *controller, const Peer *peer, Holding *holding
     pace.held = job_is_preparing(job);
     pace.suspended = job->suspend_time != 0;
     unsigned needed = pace.held ? PACE_HELD : pace.suspended ? PACE_SUSPENDED : PACE_RUNNING;
-    if (holding->told_pace != needed)
+    pace.time_limit_s = job->request->time_limit_s;
+    if (holding->told_pace != needed || holding->told_limit_s != pace.time_limit_s)
         send_order(controller, peer, ORDER(PACE, .pace = &pace));
     holding->told_pace = needed;
+    holding->told_limit_s = pace.time_limit_s;
 }
 
 void run_instruct(Controller *controller, Holding *holding)
@@ -80,10 +85,29 @@ void run_instruct(Controller *controller, Holding *holding)
         send_launch(controller, peer, holding);
         holding->told = TOLD_TO_RUN;
         holding->told_pace = job_is_preparing(job) ? PACE_HELD : PACE_RUNNING;
+        holding->told_limit_s = job->request->time_limit_s;
     }
     send_pace(controller, peer, holding);
     if (is_new_link)
         steps_remind(controller, holding);
+}
+
+static void note_script_usage(LiveJob *job, const Usage *usage)
+{
+    if (!usage)
+        return;
+    job->record->script_usage = job->record->script_usage ?: NEW(&job->arena, usage);
+    usage_merge(job->record->script_usage, usage);
+}
+
+static void note_measured(Controller *controller, Holding *holding)
+{
+    const LiveJob *job = holding->job;
+    holding->owes_measures = false;
+    for (size_t i = 0; i < job->record->n_shares; i++)
+        if (job->holdings[i].owes_measures)
+            return;
+    waiters_wake(controller, job->record->id);
 }
 
 void run_news(Controller *controller, const Peer *peer, const News *news)
@@ -92,8 +116,10 @@ void run_news(Controller *controller, const Peer *peer, const News *news)
     if (!holding)
         return;
     Job *job = holding->job->record;
-    if (news->step_ending)
-        step_ended(controller, holding, news->step, news->step_ending);
+    steps_hear(controller, holding, news->steps, news->n_steps);
+    note_script_usage(holding->job, news->script_usage);
+    if (news->measured)
+        note_measured(controller, holding);
     if (news->prepared && holding->share->preparing && job->state == JOB_STATE__RUNNING) {
         holding->share->preparing = false;
         job->start_time = controller->now;
@@ -148,6 +174,8 @@ void run_conclude(Controller *controller, Holding *holding, const Ending *ending
     correct_outcome(record, ending, holding == job->holdings);
     if (*ending->node_fault)
         node_drain(controller, holding->node, ending->node_fault);
+    note_script_usage(job, ending->script_usage);
+    steps_hear(controller, holding, ending->steps, ending->n_steps);
     steps_conclude(controller, holding);
     job_release(&controller->workload, holding);
 }

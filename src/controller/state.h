@@ -3,6 +3,7 @@
 
 #include "controller/blobs.h"
 #include "controller/controller.h"
+#include "controller/ledger.h"
 
 typedef struct Waiter Waiter;
 typedef struct WaitList WaitList;
@@ -26,7 +27,8 @@ struct Controller {
     WaitList *waits;
     Attendance *attendances;
     uint64_t epoch;
-    uint64_t last_job;
+    Ledger ledger;
+    bool lacks_mailer;
     uint32_t owner;
     Millis started;
     Millis now;

@@ -2,6 +2,7 @@
 
 #include <utlist.h>
 
+#include "base/usage.h"
 #include "controller/waiters.h"
 #include "core/step_placement.h"
 
@@ -62,6 +63,10 @@ static void finish_share(Controller *controller, const Holding *holding, LiveSte
     if (!share)
         return;
     share->done = true;
+    Job *record = job->record;
+    record->steps_usage = record->steps_usage ?: NEW(&job->arena, usage);
+    usage_add(record->steps_usage, share->usage);
+    record->worst_step_exit = MAX(record->worst_step_exit, ending->exit_code << 8 | ending->signal);
     Ending *worst = step->ending;
     worst->outcome = MAX(worst->outcome, ending->outcome);
     worst->exit_code = MAX(worst->exit_code, ending->exit_code);
@@ -76,7 +81,8 @@ static void finish_share(Controller *controller, const Holding *holding, LiveSte
     for (size_t i = 0; i < step->n_shares; i++)
         all_done &= step->shares[i]->done;
     if (all_done) {
-        worst->time = controller->now;
+        worst->time =
+            ending->time ? MIN(MAX(ending->time, step->start_time), controller->now) : controller->now;
         step->rendezvous = NULL;
     }
     commit(controller, step);
@@ -85,11 +91,18 @@ static void finish_share(Controller *controller, const Holding *holding, LiveSte
     job_mark_changed(&controller->workload, job);
 }
 
-void step_ended(Controller *controller, const Holding *holding, uint32_t id, const Ending *ending)
+void steps_hear(Controller *controller, const Holding *holding, StepReport *const *reports, size_t count)
 {
-    LiveStep *step = find_step(holding->job, id);
-    if (step)
-        finish_share(controller, holding, step, ending);
+    for (size_t i = 0; i < count; i++) {
+        LiveStep *step = find_step(holding->job, reports[i]->step);
+        StepShare *share = step ? unfinished_on(step->record, holding) : NULL;
+        if (share && reports[i]->usage) {
+            share->usage = share->usage ?: NEW(&step->arena, usage);
+            usage_merge(share->usage, reports[i]->usage);
+        }
+        if (share && reports[i]->ending)
+            finish_share(controller, holding, step, reports[i]->ending);
+    }
 }
 
 void steps_conclude(Controller *controller, const Holding *holding)
@@ -139,6 +152,7 @@ static const Step *start_step(Visit *visit, LiveJob *job, Error *error)
     step->id = job->record->steps_started++;
     step->token = request->token;
     step->name = request->name;
+    step->time_limit_s = request->time_limit_s;
     step->rendezvous = request->rendezvous;
     step->start_time = visit->controller->now;
     step->ending = NEW(visit->arena, ending);

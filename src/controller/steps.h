@@ -11,7 +11,7 @@ MUST_CHECK bool step_restore(Controller *controller, const Step *record, Error *
 /* Over a new link. A shepherd starts what it has not seen, and says again what has ended. */
 void steps_remind(Controller *controller, const Holding *holding);
 
-void step_ended(Controller *controller, const Holding *holding, uint32_t id, const Ending *ending);
+void steps_hear(Controller *controller, const Holding *holding, StepReport *const *reports, size_t count);
 
 /* The job's processes on that node are gone. */
 void steps_conclude(Controller *controller, const Holding *holding);

@@ -1,7 +1,10 @@
 /* Takes a new job. A submission that is repeated after a lost reply gets the same job back. */
+#include "base/indexes.h"
 #include "controller/attendance.h"
 #include "controller/calls.h"
 #include "core/admission.h"
+#include "core/dependencies.h"
+#include "core/reservation.h"
 
 /* For the command of an interactive job to call again. */
 #define ARRIVAL_TIME SECONDS(10)
@@ -37,28 +40,88 @@ static uint64_t keep_blob(Controller *controller, Bytes data)
     return blob->id;
 }
 
+static void describe_array(Arena *arena, Job *job)
+{
+    Indexes *tasks = job->request->array;
+    job->tally = NEW(arena, tally);
+    job->tally->all = tasks;
+    ArrayFacts *array = job->array = NEW(arena, array_facts);
+    array->id = job->id;
+    array->count = indexes_count(tasks);
+    array->first = indexes_first(tasks);
+    array->last = indexes_last(tasks);
+    array->step = tasks->n_runs == 3 ? tasks->runs[2] : 1;
+}
+
+static bool admit_job(Visit *visit, Job *job, const Rows *history, Error *error)
+{
+    const Controller *controller = visit->controller;
+    Request *request = job->request;
+    Strings warnings = {0};
+    if (request->nice < 0 && !visit_is_operator(visit))
+        return refuse(error, REFUSAL__DENIED,
+                      "only root or the cluster's owner may ask for a niceness below 0");
+    if (!admit(visit->arena, &controller->workload.cluster, job, controller->now, &warnings, error) ||
+        !dependencies_admit(&controller->workload, request, NULL, history->jobs, history->n_jobs, error))
+        return false;
+    request->hold = request->hold ? HOLD__BY_OWNER : HOLD__NOT_HELD;
+    if (request->array)
+        describe_array(visit->arena, job);
+    if (request->mail_events && controller->lacks_mailer)
+        strings_add(visit->arena, &warnings,
+                    "the controller's machine has no sendmail, so no mail will come");
+    visit->reply->warnings = warnings.items;
+    visit->reply->n_warnings = warnings.count;
+    visit->reply->job_id = job->id;
+    visit->reply->cluster = (char *)controller->workload.cluster.site->name;
+    return true;
+}
+
+/* The reply has the job as it would start, though only the names of its nodes. */
+static bool foretell(Visit *visit, const Job *record, Error *error)
+{
+    Arena *arena = visit->arena;
+    const Workload *workload = &visit->controller->workload;
+    JobView *view = NEW(arena, job_view);
+    view->job = arena_copy(arena, record, sizeof *record);
+    ADD(arena, visit->reply, jobs, view);
+    Demand demand;
+    if (!demand_from_part(arena, record->request->parts[0], record->owner->uid, &demand, error))
+        return false;
+    Millis start;
+    Placement placement =
+        foresee(arena, workload, site_queue(workload->cluster.site, record->request->queue), &demand, &start);
+    view->expected_start =
+        start == NEVER ? 0 : MAX(start, MAX(record->request->begin_time, visit->controller->now));
+    for (size_t i = 0; i < placement.count; i++) {
+        ADD(arena, view->job, shares, NEW(arena, share));
+        view->job->shares[i]->node = placement.seats[i].node->name;
+    }
+    return true;
+}
+
 static bool add_job(Visit *visit, const Submission *submission, Error *error)
 {
     Controller *controller = visit->controller;
+    const Rows *history = visit->recalled ?: &(Rows)ROWS__INIT;
     Job record = JOB__INIT;
-    record.id = controller->last_job + 1;
+    record.id = controller->workload.last_job + 1;
     record.owner = visit->call->caller;
     record.request = message_copy(visit->arena, &submission->request->base);
     record.token = submission->token;
     record.submit_time = controller->now;
-    Strings warnings = {0};
-    LiveJob *job = admit(visit->arena, &controller->workload.cluster, &record, &warnings, error)
-                       ? workload_add(&controller->workload, &record, error)
-                       : NULL;
+    if (!admit_job(visit, &record, history, error))
+        return false;
+    if (submission->only_test)
+        return foretell(visit, &record, error);
+    LiveJob *job = workload_add(&controller->workload, &record, error);
     if (!job)
         return false;
     job->record->script_blob = keep_blob(controller, submission->script);
     job->record->environment_blob = keep_blob(controller, submission->environment);
     job_mark_changed(&controller->workload, job);
     attendance_expect(controller, job->record, ARRIVAL_TIME);
-    visit->reply->job_id = controller->last_job = record.id;
-    visit->reply->warnings = warnings.items;
-    visit->reply->n_warnings = warnings.count;
+    dependencies_judge_history(&controller->workload, job, history->jobs, history->n_jobs);
     return true;
 }
 
@@ -68,16 +131,15 @@ bool serve_submit(Visit *visit, Error *error)
     if (!check_sizes(submission, error))
         return false;
     const LiveJob *live = workload_job_by_token(&visit->controller->workload, submission->token);
-    const Job *earlier = live                                         ? live->record
-                         : visit->recalled && visit->recalled->n_jobs ? visit->recalled->jobs[0]
-                                                                      : NULL;
+    const Job *earlier = live ? live->record : NULL;
+    if (!earlier && visit->recalled && visit->recalled->n_jobs &&
+        equal(visit->recalled->jobs[0]->token, submission->token))
+        earlier = visit->recalled->jobs[0];
     if (earlier) {
         visit->reply->job_id = earlier->id;
         return earlier->owner->uid == visit->caller->uid || fail(error, "that submission is another user's");
     }
-    if (visit->call->repeated && !visit->recalled) {
-        visit_recall(visit, NULL, 0, submission->token);
-        return true;
-    }
-    return add_job(visit, submission, error);
+    return visit_recall_dependencies(visit, submission->request,
+                                     visit->call->repeated ? submission->token : "") ||
+           add_job(visit, submission, error);
 }

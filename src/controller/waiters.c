@@ -76,7 +76,7 @@ void waiters_wake(Controller *controller, uint64_t job)
     for (bool more = list != NULL; more;) {
         Waiter *waiter = list->waiters;
         more = waiter != last;
-        call_handle(controller, waiter->peer, waiter->call, NULL);
+        call_handle(controller, waiter->peer, waiter->call, (Occasion){.is_woken = true});
         waiter_free(controller, waiter, false);
     }
 }

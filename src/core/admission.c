@@ -1,7 +1,11 @@
 #include "core/admission.h"
 
+#include <signal.h>
+
 #include "base/hostlist.h"
+#include "base/indexes.h"
 #include "base/typed.h"
+#include "core/gates.h"
 #include "core/placement.h"
 
 static const Queue *find_queue(Arena *arena, const Site *site, const char *name, Error *error)
@@ -23,7 +27,9 @@ static bool apply_defaults(Arena *arena, const Site *site, const QueueSettings *
     Part *part = request->parts[0];
     request->queue = copy_text(arena, queue->name);
     request->time_limit_s = request->time_limit_s ?: queue->default_time_s ?: queue->max_time_s;
-    if (request->time_limit_s == LONGEST_ALLOWED)
+    bool may_be_cut = request->min_time_s && request->min_time_s <= queue->max_time_s &&
+                      request->time_limit_s > queue->max_time_s;
+    if (request->time_limit_s == LONGEST_ALLOWED || may_be_cut)
         request->time_limit_s = queue->max_time_s;
     if (queue->max_time_s && request->time_limit_s > queue->max_time_s)
         return refuse(error, REFUSAL__OVER_TIME_LIMIT, "asks for %s; queue %s allows at most %s",
@@ -93,12 +99,12 @@ static void warn_of_unknown_exclusions(Arena *arena, const Cluster *cluster, con
                     format(arena, "there is no node %.200s to exclude", hostlist_format(arena, unknown)));
 }
 
-bool admit(Arena *arena, const Cluster *cluster, Job *job, Strings *warnings, Error *error)
+static bool admit_to_queue(Arena *arena, const Cluster *cluster, Job *job, Strings *warnings, Error *error)
 {
     Request *request = job->request;
-    if (request->n_parts != 1)
-        return fail(error, "the request has %zu parts; it must have one", request->n_parts);
     const Queue *queue = find_queue(arena, cluster->site, request->queue, error);
+    if (queue && queue->settings->closed)
+        return refuse(error, REFUSAL__QUEUE_CLOSED, "queue %s is closed to new jobs", queue->settings->name);
     Demand demand;
     if (!queue || !apply_defaults(arena, cluster->site, queue->settings, request, error) ||
         !demand_from_part(arena, request->parts[0], job->owner->uid, &demand, error))
@@ -117,6 +123,7 @@ bool admit(Arena *arena, const Cluster *cluster, Job *job, Strings *warnings, Er
     warn_of_unknown_exclusions(arena, cluster, &demand, warnings);
 
     job->expected_nodes = (uint32_t)placement.count;
+    job->expected_cpus = 0;
     /* A script that only says "4 GPUs" could not use them if they came on more nodes than need be. */
     Part *part = request->parts[0];
     if (demand.job_need && !part->tasks && !part->max_nodes && !part->scatter)
@@ -124,4 +131,100 @@ bool admit(Arena *arena, const Cluster *cluster, Job *job, Strings *warnings, Er
     for (const Seat *seat = placement.seats; seat < placement.seats + placement.count; seat++)
         job->expected_cpus += (uint32_t)load_cpus(&demand, seat->load);
     return true;
+}
+
+/* It is admitted if any of its queues can take it. The first that can is shown until it starts. */
+static bool admit_to_queues(Arena *arena, const Cluster *cluster, Job *job, Strings names, Strings *warnings,
+                            Error *error)
+{
+    Request asked = *job->request, *request = job->request;
+    Strings tried = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        if (!find_queue(arena, cluster->site, names.items[i], error))
+            return false;
+        if (strings_contain(tried, names.items[i]))
+            continue;
+        strings_add(arena, &tried, names.items[i]);
+        Job trial = *job;
+        trial.request = arena_copy(arena, &asked, sizeof asked);
+        trial.request->queue = names.items[i];
+        trial.request->parts = arena_allocate(arena, sizeof(Part *));
+        trial.request->parts[0] = message_copy(arena, &asked.parts[0]->base);
+        if (!admit_to_queue(arena, cluster, &trial, request->n_choices ? &(Strings){0} : warnings, error)) {
+            strings_add(arena, warnings,
+                        format(arena, "it cannot run in queue %s: %s", names.items[i], error->message));
+            continue;
+        }
+        if (!request->n_choices) {
+            *request = *trial.request;
+            job->expected_nodes = trial.expected_nodes;
+            job->expected_cpus = trial.expected_cpus;
+        }
+        QueueChoice *choice = NEW(arena, queue_choice);
+        choice->queue = trial.request->queue;
+        choice->time_limit_s = trial.request->time_limit_s;
+        choice->part = trial.request->parts[0];
+        ADD(arena, request, choices, choice);
+    }
+    return request->n_choices > 0;
+}
+
+static bool check_licences(const Site *site, const Request *request, Error *error)
+{
+    if (request->n_licences > MAX_LICENCES)
+        return refuse(error, REFUSAL__NO_SUCH_LICENCE, "asks for more than %d kinds of licence",
+                      MAX_LICENCES);
+    for (size_t i = 0; i < request->n_licences; i++) {
+        const Licence *licence = request->licences[i];
+        uint32_t total = site_licences(site, licence->name);
+        if (!total || licence->count > total)
+            return refuse(error, REFUSAL__NO_SUCH_LICENCE,
+                          "asks for %u of the licence \"%s\"; the cluster has %u", licence->count,
+                          licence->name, total);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (equal(request->licences[earlier]->name, licence->name))
+                return refuse(error, REFUSAL__NO_SUCH_LICENCE, "names the licence %s twice", licence->name);
+    }
+    return true;
+}
+
+static bool check_deadline(Arena *arena, const Request *request, Millis now, Error *error)
+{
+    Millis earliest = MAX(request->begin_time, now);
+    return latest_start(request) >= earliest ||
+           refuse(error, REFUSAL__OVER_TIME_LIMIT, "its deadline leaves it %s, and it asks for %s",
+                  format_duration(arena, (uint64_t)MAX(request->deadline - earliest, 0) / 1000),
+                  format_duration(arena, request->min_time_s ?: request->time_limit_s ?: 1));
+}
+
+bool admit_terms(const Request *request, Error *error)
+{
+    const Notice *notice = request->program->notice;
+    if (request->n_parts != 1)
+        return fail(error, "the request has %zu parts; it must have one", request->n_parts);
+    if (request->array &&
+        (!indexes_are_valid(request->array) || request->program->lifetime != LIFETIME__SCRIPT))
+        return fail(error, "it cannot be an array with those tasks");
+    if (request->begin_time < 0 || request->deadline < 0 || (notice && notice->signal >= NSIG))
+        return fail(error, "the request has a time or a signal that cannot be");
+    if (*request->reservation)
+        return refuse(error, REFUSAL__NO_SUCH_RESERVATION, "there is no reservation \"%s\"",
+                      request->reservation);
+    return check_mail_addresses(request->mail_address, error);
+}
+
+bool admit(Arena *arena, const Cluster *cluster, Job *job, Millis now, Strings *warnings, Error *error)
+{
+    Request *request = job->request;
+    if (!admit_terms(request, error) || !check_licences(cluster->site, request, error))
+        return false;
+    request->account =
+        (char *)or_else(request->account, site_default_account(cluster->site, job->owner->user));
+    request->choices = NULL;
+    request->n_choices = 0;
+    Strings queues = split(arena, request->queue, ",");
+    request->queue = queues.count ? queues.items[0] : "";
+    return (queues.count > 1 ? admit_to_queues(arena, cluster, job, queues, warnings, error)
+                             : admit_to_queue(arena, cluster, job, warnings, error)) &&
+           check_deadline(arena, request, now, error);
 }

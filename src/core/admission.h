@@ -5,4 +5,8 @@
 
 /* Writes the site's defaults and the job's expected size into `job`, or refuses it with the numbers.
  * What is added to the job, and the warnings, live in `arena`. */
-MUST_CHECK bool admit(Arena *arena, const Cluster *cluster, Job *job, Strings *warnings, Error *error);
+MUST_CHECK bool admit(Arena *arena, const Cluster *cluster, Job *job, Millis now, Strings *warnings,
+                      Error *error);
+
+/* The part of that which does not depend on the cluster. */
+MUST_CHECK bool admit_terms(const Request *request, Error *error);

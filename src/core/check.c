@@ -2,6 +2,8 @@
 
 #include <utlist.h>
 
+#include "base/indexes.h"
+
 static bool check_node(const Node *node, Error *error)
 {
     Capacity held = {0};
@@ -38,7 +40,8 @@ static bool check_job(const LiveJob *job, Error *error)
 {
     const Job *record = job->record;
     bool waits = record->state == JOB_STATE__PENDING;
-    if (waits != (job->line != NULL) || (waits && record->n_shares))
+    if ((!waits && job->line) || (waits && record->n_shares) ||
+        (record->state == JOB_STATE__ENDED) != !job->kin.namesakes)
         return fail(error, "job %" PRIu64 " is both waiting and not", record->id);
     for (size_t i = 0; i < record->n_shares; i++) {
         ShareState state = record->shares[i]->state;
@@ -53,10 +56,28 @@ static bool check_job(const LiveJob *job, Error *error)
     return true;
 }
 
+/* No task of an array is in two records, or runs in one that stands for several. */
+static bool check_family(const Family *family, Error *error)
+{
+    SCRATCH(scratch);
+    const Indexes *unclaimed = family->first->record->tally->all;
+    for (const LiveJob *job = family->members; job; job = job->kin.next_member) {
+        const Indexes *tasks = job->record->request->array;
+        if (indexes_without(&scratch, tasks, unclaimed)->n_runs ||
+            (job->record->n_shares && !indexes_is_one(tasks)))
+            return fail(error, "job %" PRIu64 " has tasks that are not its own", job->record->id);
+        unclaimed = indexes_without(&scratch, unclaimed, tasks);
+    }
+    return true;
+}
+
 bool workload_check(const Workload *workload, Error *error)
 {
     for (size_t i = 0; i < workload->cluster.node_count; i++)
         if (!check_node(workload->cluster.nodes[i], error))
+            return false;
+    for (const Family *family = workload->kin.families; family; family = family->hh.next)
+        if (!check_family(family, error))
             return false;
     for (const LiveJob *job = workload->by_id; job; job = job->hh.next)
         if (!check_job(job, error) || !check_steps(job, error))

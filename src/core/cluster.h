@@ -27,6 +27,8 @@ typedef struct Holding {
         PACE_RUNNING,
         PACE_SUSPENDED
     } told_pace;
+    uint32_t told_limit_s;
+    bool owes_measures;
     struct Holding *prev, *next;
 } Holding;
 

@@ -25,10 +25,12 @@ static bool bad_scope(const Amount *amount, Error *error)
 
 static bool take_cpus(Demand *demand, const Amount *amount, Error *error)
 {
-    if (amount->scope != SCOPE__PER_TASK && amount->scope != SCOPE__PER_GPU)
+    uint32_t *const counts[] = {[SCOPE__PER_NODE] = &demand->cpus_per_node,
+                                [SCOPE__PER_TASK] = &demand->cpus_per_task,
+                                [SCOPE__PER_GPU] = &demand->cpus_per_gpu};
+    if (amount->scope >= LENGTH(counts) || !counts[amount->scope])
         return bad_scope(amount, error);
-    return count_of(amount, amount->scope == SCOPE__PER_TASK ? &demand->cpus_per_task : &demand->cpus_per_gpu,
-                    error);
+    return count_of(amount, counts[amount->scope], error);
 }
 
 static bool take_memory(Demand *demand, const Amount *amount, Error *error)
@@ -145,6 +147,9 @@ bool demand_from_part(Arena *arena, const Part *part, uint32_t uid, Demand *dema
         .one_thread_per_core = part->one_thread_per_core,
         .overcommit = part->overcommit,
         .nearness = part->nearness,
+        .min_sockets = part->min_sockets,
+        .min_cores_per_socket = part->min_cores_per_socket,
+        .min_threads_per_core = part->min_threads_per_core,
         .tasks = part->tasks,
         .least_tasks = part->tasks ? 1 : MAX(part->tasks_per_node, 1),
         .most_tasks = part->tasks_per_node ?: MAX(part->tasks, 1),

@@ -23,7 +23,8 @@ typedef struct {
     uint32_t tasks;                   /* 0 for `least_tasks` on every node */
     uint32_t least_tasks, most_tasks; /* on one node */
     uint32_t cpus_per_task;
-    uint32_t cpus_per_gpu;
+    uint32_t cpus_per_gpu, cpus_per_node;
+    uint32_t min_sockets, min_cores_per_socket, min_threads_per_core;
     bool one_thread_per_core, overcommit;
     Nearness nearness;
 

@@ -21,7 +21,8 @@ static uint64_t load_gpus(const Demand *demand, Load load)
 uint64_t load_cpus(const Demand *demand, Load load)
 {
     uint64_t for_gpus = demand->cpus_per_gpu ? demand->cpus_per_gpu * load_gpus(demand, load) : 0;
-    return MAX((uint64_t)(demand->overcommit ? 1 : load.tasks) * demand->cpus_per_task, for_gpus);
+    return MAX((uint64_t)(demand->overcommit ? 1 : load.tasks) * demand->cpus_per_task,
+               MAX(for_gpus, demand->cpus_per_node));
 }
 
 uint32_t usable_cpus(const Demand *demand, const Hardware *hardware, const Bitset *cores)

@@ -3,71 +3,44 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "base/request.h"
+#include "base/tables.h"
 #include "core/workload.h"
 
-#define NOT_IN_HEAP SIZE_MAX
-
-static bool is_older(const Line *a, const Line *b)
+static bool is_ahead(const LiveJob *a, const LiveJob *b)
 {
-    return a->jobs->record->id < b->jobs->record->id;
+    return job_order(a->record, b->record) < 0;
 }
 
-static void heap_put(Lines *lines, size_t slot, Line *line)
+static bool precedes(const HeapEntry *a, const HeapEntry *b)
 {
-    lines->untried[slot] = line;
-    line->heap_slot = slot;
+    return is_ahead(HEAP_MEMBER(Line, untried, a)->jobs, HEAP_MEMBER(Line, untried, b)->jobs);
 }
 
-static void heap_settle(Lines *lines, Line *line)
+void lines_init(Lines *lines)
 {
-    Line **heap = lines->untried;
-    size_t slot = line->heap_slot;
-    for (; slot && is_older(line, heap[(slot - 1) / 2]); slot = (slot - 1) / 2)
-        heap_put(lines, slot, heap[(slot - 1) / 2]);
-    for (size_t child; (child = 2 * slot + 1) < lines->untried_count; slot = child) {
-        child += child + 1 < lines->untried_count && is_older(heap[child + 1], heap[child]);
-        if (!is_older(heap[child], line))
-            break;
-        heap_put(lines, slot, heap[child]);
-    }
-    heap_put(lines, slot, line);
+    *lines = (Lines){.untried.precedes = precedes, .round = 1};
 }
 
-static void heap_add(Lines *lines, Line *line)
+Line *lines_foremost_untried(const Lines *lines)
 {
-    line->heap_slot = lines->untried_count;
-    APPEND(&lines->arena, lines->untried, lines->untried_count, line);
-    heap_settle(lines, line);
-}
-
-static void heap_remove(Lines *lines, Line *line)
-{
-    Line *last = lines->untried[--lines->untried_count];
-    if (last != line) {
-        last->heap_slot = line->heap_slot;
-        heap_settle(lines, last);
-    }
-    line->heap_slot = NOT_IN_HEAP;
-}
-
-Line *lines_oldest_untried(const Lines *lines)
-{
-    return lines->untried_count ? lines->untried[0] : NULL;
+    return lines->untried.count ? HEAP_MEMBER(Line, untried, heap_top(&lines->untried)) : NULL;
 }
 
 void lines_block(Lines *lines, Line *line)
 {
-    heap_remove(lines, line);
+    heap_remove(&lines->untried, &line->untried);
     DL_APPEND(lines->blocked, line);
 }
 
 void lines_retry(Lines *lines)
 {
     for (Line *line = lines->blocked; line; line = line->next)
-        heap_add(lines, line);
+        heap_put(&lines->untried, &line->untried);
     lines->blocked = NULL;
     lines->reservations_stale |= lines->reserved_count > 0;
     lines->reserved_count = 0;
+    lines->round++;
 }
 
 static void line_free(Line *line)
@@ -76,70 +49,98 @@ static void line_free(Line *line)
     free(line);
 }
 
-static Text shape_of(Arena *arena, const Job *job)
+static Bytes shape_of(Arena *arena, const Job *job)
 {
-    Bytes part = message_pack(arena, &job->request->parts[0]->base);
-    Text shape = text_new(arena);
-    text_format(&shape, "%u %s ", job->owner->uid, job->request->queue);
-    text_add_bytes(&shape, (const char *)part.data, part.len);
-    return shape;
+    const Request *request = job->request;
+    Request matters = REQUEST__INIT;
+    matters.queue = request->queue;
+    matters.parts = request->parts;
+    matters.n_parts = request->n_parts;
+    matters.choices = request->choices;
+    matters.n_choices = request->n_choices;
+    matters.licences = request->licences;
+    matters.n_licences = request->n_licences;
+    matters.throttle = request->throttle;
+    Identity owner = IDENTITY__INIT;
+    owner.uid = job->owner->uid;
+    Job shape = JOB__INIT;
+    shape.id = request->throttle ? job_submitted_id(job) : 0;
+    shape.owner = &owner;
+    shape.request = &matters;
+    return message_pack(arena, &shape.base);
 }
 
-static Line *line_new(Lines *lines, const Job *job, Text shape, Error *error)
+static Line *line_new(Lines *lines, const Job *job, Bytes shape, Error *error)
 {
+    const Request *request = job->request;
     Line *line = allocate(sizeof *line);
-    line->queue = copy_text(&line->arena, job->request->queue);
-    if (!demand_from_part(&line->arena, job->request->parts[0], job->owner->uid, &line->demand, error)) {
-        line_free(line);
-        return NULL;
+    line->prospect_count = MAX(request->n_choices, 1);
+    line->prospects = arena_allocate(&line->arena, line->prospect_count * sizeof(Prospect));
+    for (size_t i = 0; i < line->prospect_count; i++) {
+        const QueueChoice *choice = request->n_choices ? request->choices[i] : NULL;
+        line->prospects[i].queue = copy_text(&line->arena, choice ? choice->queue : request->queue);
+        if (!demand_from_part(&line->arena, choice ? choice->part : request->parts[0], job->owner->uid,
+                              &line->prospects[i].demand, error)) {
+            line_free(line);
+            return NULL;
+        }
     }
-    const void *key = arena_copy(&line->arena, shape.data, shape.length);
-    HASH_ADD_KEYPTR(hh, lines->by_shape, key, shape.length, line);
+    const void *key = arena_copy(&line->arena, shape.data, shape.len);
+    HASH_ADD_KEYPTR(hh, lines->by_shape, key, shape.len, line);
     return line;
 }
 
-static int by_id(const LiveJob *a, const LiveJob *b)
+static void take_place(Line *line, LiveJob *job)
 {
-    return COMPARE(a->record->id, b->record->id);
+    if (!line->jobs || !is_ahead(job, line->jobs->prev)) {
+        DL_APPEND(line->jobs, job);
+    } else {
+        LiveJob *behind = line->newest && is_ahead(line->newest, job) ? line->newest : line->jobs;
+        while (!is_ahead(job, behind))
+            behind = behind->next;
+        DL_PREPEND_ELEM(line->jobs, behind, job);
+    }
+    line->newest = job;
 }
 
 bool lines_join(Lines *lines, LiveJob *job, Error *error)
 {
     SCRATCH(scratch);
-    Text shape = shape_of(&scratch, job->record);
+    Bytes shape = shape_of(&scratch, job->record);
     Line *line;
-    HASH_FIND(hh, lines->by_shape, shape.data, shape.length, line);
+    HASH_FIND(hh, lines->by_shape, shape.data, shape.len, line);
     line = line ?: line_new(lines, job->record, shape, error);
     if (!line)
         return false;
-    job->line = line;
-    if (!line->jobs) {
-        DL_APPEND(line->jobs, job);
-        heap_add(lines, line);
-    } else if (by_id(line->jobs->prev, job) < 0) {
-        DL_APPEND(line->jobs, job);
-    } else { /* it is running again, and keeps its place */
+    bool leads = !line->jobs || is_ahead(job, line->jobs);
+    bool overtakes = line->jobs || (lines->blocked && is_ahead(job, lines->blocked->prev->jobs));
+    if (leads && overtakes)
         lines_retry(lines);
-        DL_INSERT_INORDER(line->jobs, job, by_id);
-        heap_settle(lines, line);
-    }
+    job->line = line;
+    take_place(line, job);
+    if (leads)
+        heap_put(&lines->untried, &line->untried);
     return true;
 }
 
 void lines_leave(Lines *lines, LiveJob *job)
 {
     Line *line = job->line;
+    if (!line)
+        return;
     job->line = NULL;
+    line->newest = line->newest == job ? NULL : line->newest;
     if (job != line->jobs) {
         DL_DELETE(line->jobs, job);
         return;
     }
-    if (line->heap_slot == NOT_IN_HEAP)
+    if (!line->untried.place)
         lines_retry(lines);
-    heap_remove(lines, line);
+    heap_remove(&lines->untried, &line->untried);
     DL_DELETE(line->jobs, job);
+    line->expected_start = 0;
     if (line->jobs) {
-        heap_add(lines, line);
+        heap_put(&lines->untried, &line->untried);
     } else {
         HASH_DELETE(hh, lines->by_shape, line);
         line_free(line);
@@ -148,11 +149,6 @@ void lines_leave(Lines *lines, LiveJob *job)
 
 void lines_destroy(Lines *lines)
 {
-    Line *line = lines->by_shape;
-    HASH_CLEAR(hh, lines->by_shape);
-    for (Line *next; line; line = next) {
-        next = line->hh.next;
-        line_free(line);
-    }
-    arena_clear(&lines->arena);
+    HASH_FREE_ALL(lines->by_shape, line_free);
+    arena_clear(&lines->untried.arena);
 }

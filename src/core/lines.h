@@ -1,37 +1,50 @@
-/* The waiting jobs. Those with the same shape, queue and owner stand in one line, so that one
- * failed fit answers for all of them. */
+/* The jobs that are ready to start. Those that differ in nothing that could keep them waiting stand in one
+ * line, so that one failed fit answers for all of them. */
 #pragma once
 
-#include "base/message.h"
+#include <uthash.h>
+
+#include "base/heap.h"
+#include "base/units.h"
 #include "core/cluster.h"
 #include "core/demand.h"
 
-typedef struct Line {
-    Arena arena;
+/* A queue that the line's jobs may start in, and what they need there. */
+typedef struct {
     const char *queue;
     Demand demand;
-    LiveJob *jobs; /* oldest first */
+} Prospect;
 
-    size_t heap_slot; /* in `untried`, or NOT_IN_HEAP while it is in `blocked` */
+typedef struct Line {
+    Arena arena;
+    Prospect *prospects;
+    size_t prospect_count;
+    LiveJob *jobs;   /* in the order in which they are to start */
+    LiveJob *newest; /* the last to join, if it is still there; the next usually belongs right behind it */
+    Millis expected_start; /* of the first, if it has a reservation */
+    HeapEntry untried;     /* it is in that heap, or else in `blocked` */
     struct Line *prev, *next;
     UT_hash_handle hh;
 } Line;
 
 typedef struct {
     Line *by_shape;
-    Line **untried; /* a heap, with the line of the oldest job on top */
-    size_t untried_count;
-    Line *blocked;         /* their first jobs did not fit, and nothing has changed since */
+    Heap untried;          /* with the line of the foremost job on top */
+    Line *blocked;         /* their first jobs did not fit, and nothing has changed since; foremost first */
     size_t reserved_count; /* of the blocked lines */
     bool reservations_stale;
-    Arena arena;
+    uint64_t round; /* counts the retries */
 } Lines;
+
+void lines_init(Lines *lines);
 
 /* The job's request must have passed admission. */
 MUST_CHECK bool lines_join(Lines *lines, LiveJob *job, Error *error);
+
+/* Does nothing if it stands in none. */
 void lines_leave(Lines *lines, LiveJob *job);
 
-Line *lines_oldest_untried(const Lines *lines);
+Line *lines_foremost_untried(const Lines *lines);
 void lines_block(Lines *lines, Line *line);
 
 /* Something changed that may let a blocked job start. */

@@ -45,6 +45,16 @@ static bool is_now(View view)
     return view != VIEW_IDLE && view != VIEW_IDLE_UP;
 }
 
+static bool has_shape(const Node *node, const Demand *demand)
+{
+    const Inventory *inventory = node->hardware.inventory;
+    if (!inventory->n_cores)
+        return true; /* it is turned down for its lack of CPUs */
+    const Core *last = inventory->cores[inventory->n_cores - 1];
+    return last->socket + 1 >= demand->min_sockets && last->threads >= demand->min_threads_per_core &&
+           inventory->n_cores / (last->socket + 1) >= demand->min_cores_per_socket;
+}
+
 static bool is_allowed(const Node *node, const Queue *queue, const Demand *demand)
 {
     uint32_t only_user = node->record->agent_uid;
@@ -62,7 +72,7 @@ static Load least_load(const Demand *demand)
 
 bool node_could_serve(const Node *node, const Queue *queue, const Demand *demand)
 {
-    return constraint_allows(&demand->constraint, node->hardware.features) &&
+    return has_shape(node, demand) && constraint_allows(&demand->constraint, node->hardware.features) &&
            is_allowed(node, queue, demand) &&
            fits(demand, &node->hardware, &node->hardware.total, least_load(demand));
 }
@@ -85,7 +95,7 @@ static bool consider(Attempt *attempt, Node *node, bool required)
                                   attempt->queue->settings->name);
     attempt->allowed++;
     Strings features = node->hardware.features;
-    if (!term_holds(demand->constraint.each_node, attempt->choice, features) ||
+    if (!has_shape(node, demand) || !term_holds(demand->constraint.each_node, attempt->choice, features) ||
         !term_holds(attempt->preferred, attempt->preferred_choice, features))
         return required && no_fit(attempt, "%s does not have the features asked for", node->name);
     attempt->featured++;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "base/request.h"
 #include "core/pick.h"
 #include "core/placement.h"
 
@@ -14,11 +15,7 @@ void reservations_clear(const Cluster *cluster)
 
 static Millis expected_end(const Job *job)
 {
-    if (job->state != JOB_STATE__RUNNING)
-        return 0;
-    return job->request->time_limit_s && !job->suspend_time
-               ? job->start_time + job->suspended_ms + SECONDS(job->request->time_limit_s)
-               : NEVER;
+    return job->state == JOB_STATE__RUNNING ? job_limit_time(job) : 0;
 }
 
 static int by_expected_end(const void *first, const void *second)
@@ -68,31 +65,51 @@ static void promise(const Demand *demand, const Seat *seat, uint64_t job_id)
     reservations->oldest_job = reservations->oldest_job ?: job_id;
 }
 
-bool reserve(Workload *workload, const Queue *queue, const Line *line)
+/* Leaves the nodes supposing that the jobs which have to end have done so. */
+static Placement find_soonest(Arena *arena, const Workload *workload, const Queue *queue,
+                              const Demand *demand, Millis *time)
 {
-    SCRATCH(scratch);
     const Cluster *cluster = &workload->cluster;
     LiveJob **jobs = NULL, *job;
     size_t count = 0;
     DL_FOREACH (workload->active, job)
-        APPEND(&scratch, jobs, count, job);
+        APPEND(arena, jobs, count, job);
+    Placement soonest = {0};
+    *time = NEVER;
     if (!count)
-        return false;
+        return soonest;
     qsort(jobs, count, sizeof *jobs, by_expected_end);
 
     /* The fewest of them that have to end; `count + 1` if it does not fit even then. */
-    Placement soonest = {0};
     size_t enough = count + 1;
     for (size_t too_few = 0; too_few + 1 < enough;) {
         size_t middle = (too_few + enough) / 2;
         suppose_ended(cluster, jobs, middle);
-        if (place(&scratch, cluster, queue, &line->demand, VIEW_LATER, &soonest, NULL))
+        if (place(arena, cluster, queue, demand, VIEW_LATER, &soonest, NULL))
             enough = middle;
         else
             too_few = middle;
     }
     suppose_ended(cluster, jobs, MIN(enough, count));
+    *time = enough <= count ? expected_end(jobs[enough - 1]->record) : NEVER;
+    return soonest;
+}
+
+bool reserve(Workload *workload, const Queue *queue, const Demand *demand, uint64_t job, Millis *start)
+{
+    SCRATCH(scratch);
+    Placement soonest = find_soonest(&scratch, workload, queue, demand, start);
     for (size_t i = 0; i < soonest.count; i++)
-        promise(&line->demand, &soonest.seats[i], line->jobs->record->id);
+        promise(demand, &soonest.seats[i], job);
     return soonest.count > 0;
+}
+
+Placement foresee(Arena *arena, const Workload *workload, const Queue *queue, const Demand *demand,
+                  Millis *start)
+{
+    Placement now;
+    *start = 0;
+    return place(arena, &workload->cluster, queue, demand, VIEW_UNRESERVED, &now, NULL)
+               ? now
+               : find_soonest(arena, workload, queue, demand, start);
 }

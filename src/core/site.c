@@ -3,16 +3,15 @@
 #include <stdlib.h>
 
 #include "base/bounds.h"
+#include "base/config.h"
 #include "base/hostlist.h"
 #include "base/message.h"
+#include "base/request.h"
 #include "base/units.h"
 #include "core/hardware.h"
 
 #define DEFAULT_NAME "roster"
 #define DEFAULT_QUEUE "all"
-#define DEFAULT_KILL_WAIT_S 30
-#define DEFAULT_PROLOG_TIMEOUT_S 300
-#define DEFAULT_NODE_TIMEOUT_S 300
 
 static bool check_name(const char *name, const char *kind, Error *error)
 {
@@ -115,6 +114,43 @@ static bool add_queue(Site *site, const QueueSettings *settings, Error *error)
            fail_at_line(error, site, settings->nodes_line);
 }
 
+/* A parent comes before its children, so there can be no ring. */
+static bool add_account(Site *site, size_t position, Error *error)
+{
+    const AccountSettings *account = site->config->accounts[position];
+    bool has_parent = !*account->parent || equal(account->parent, ROOT_ACCOUNT);
+    if (position == MAX_ACCOUNTS)
+        return fail(error, "a cluster can have at most %d accounts", MAX_ACCOUNTS);
+    for (size_t i = 0; i < position; i++) {
+        has_parent |= equal(site->config->accounts[i]->name, account->parent);
+        if (equal(site->config->accounts[i]->name, account->name))
+            return fail(error, "there are two accounts called %s", account->name);
+    }
+    if (!has_parent)
+        return fail(error, "the parent of account %s, %s, is not an account before it", account->name,
+                    account->parent);
+    for (size_t i = 0; i < account->n_default_for; i++) {
+        const char *user = account->default_for[i];
+        if (*site_default_account(site, user))
+            return fail(error, "%s has two default accounts, %s and %s", user,
+                        site_default_account(site, user), account->name);
+        DefaultAccount *entry = arena_allocate(&site->arena, sizeof *entry);
+        entry->account = account->name;
+        HASH_ADD_KEYPTR(hh, site->default_accounts, user, strlen(user), entry);
+    }
+    return check_name(account->name, "account", error);
+}
+
+static bool check_licences(const Config *config, Error *error)
+{
+    if (config->n_licences > MAX_LICENCES)
+        return fail(error, "a cluster can have at most %d kinds of licence", MAX_LICENCES);
+    for (size_t i = 0; i < config->n_licences; i++)
+        if (!check_name(config->licences[i]->name, "licence", error))
+            return false;
+    return true;
+}
+
 static bool resolve(Site *site, Error *error)
 {
     const Config *config = site->config;
@@ -125,8 +161,8 @@ static bool resolve(Site *site, Error *error)
     site->chores.prolog = config->prolog;
     site->chores.epilog = config->epilog;
     site->chores.timeout_s = config->prolog_timeout_s ?: DEFAULT_PROLOG_TIMEOUT_S;
-    site->chores.tmp_directory = (char *)or_else(config->tmp_directory, "/tmp");
-    if (!check_name(site->name, "cluster", error) ||
+    site->chores.tmp_directory = (char *)or_else(config->tmp_directory, DEFAULT_TMP_DIRECTORY);
+    if (!check_name(site->name, "cluster", error) || !check_licences(config, error) ||
         !hostlist_set(&site->arena, config->operator_hosts, &site->operator_hosts, error))
         return fail_within(error, "%s", config->source);
 
@@ -139,6 +175,9 @@ static bool resolve(Site *site, Error *error)
             return fail_at_line(error, site, section->line);
     }
 
+    for (size_t i = 0; i < config->n_accounts; i++)
+        if (!add_account(site, i, error))
+            return fail_at_line(error, site, config->accounts[i]->line);
     site->queues = arena_allocate(&site->arena, (config->n_queues + 1) * sizeof(Queue));
     for (size_t i = 0; i < config->n_queues; i++)
         if (!add_queue(site, config->queues[i], error))
@@ -167,6 +206,7 @@ void site_free(Site *site)
     if (!site)
         return;
     HASH_CLEAR(hh, site->nodes);
+    HASH_CLEAR(hh, site->default_accounts);
     arena_clear(&site->arena);
     free(site);
 }
@@ -189,4 +229,19 @@ const Queue *site_queue(const Site *site, const char *name)
 bool queue_has_node(const Queue *queue, const char *name)
 {
     return !queue->nodes.count || hostlist_has(queue->nodes, name);
+}
+
+uint32_t site_licences(const Site *site, const char *name)
+{
+    for (size_t i = 0; i < site->config->n_licences; i++)
+        if (equal(site->config->licences[i]->name, name))
+            return site->config->licences[i]->count;
+    return 0;
+}
+
+const char *site_default_account(const Site *site, const char *user)
+{
+    DefaultAccount *entry;
+    HASH_FIND_STR(site->default_accounts, user, entry);
+    return entry ? entry->account : "";
 }

@@ -19,6 +19,11 @@ typedef struct {
 } NamedNode;
 
 typedef struct {
+    const char *account;
+    UT_hash_handle hh; /* by user */
+} DefaultAccount;
+
+typedef struct {
     Arena arena;
     Config *config; /* as it was given */
     const char *name;
@@ -27,6 +32,7 @@ typedef struct {
     NodeChores chores;
     Strings operator_hosts;
     NamedNode *nodes;
+    DefaultAccount *default_accounts;
     Queue *queues;
     size_t queue_count;
     const Queue *default_queue;
@@ -41,3 +47,9 @@ const Queue *site_queue(const Site *site, const char *name);
 bool queue_has_node(const Queue *queue, const char *name);
 
 #define fail_at_line(error, site, line) fail_within(error, "%s:%u", (site)->config->source, line)
+
+/* How many of it the cluster has. */
+uint32_t site_licences(const Site *site, const char *name);
+
+/* "" if the user has none. */
+const char *site_default_account(const Site *site, const char *user);

@@ -5,53 +5,21 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-typedef struct {
-    uint32_t uid;
-    char queue[MAX_NAME_LENGTH + 4];
-} RunningKey;
+#include "base/indexes.h"
+#include "base/request.h"
+#include "base/tables.h"
+#include "core/dependencies.h"
 
-struct RunningCount {
-    RunningKey key;
-    uint32_t jobs;
-    UT_hash_handle hh;
-};
-
-static RunningKey running_key(uint32_t uid, const char *queue)
+static bool rings_sooner(const HeapEntry *a, const HeapEntry *b)
 {
-    RunningKey key = {.uid = uid};
-    snprintf(key.queue, sizeof key.queue, "%s", queue);
-    return key;
-}
-
-static RunningCount *find_running(const Workload *workload, RunningKey key)
-{
-    RunningCount *count;
-    HASH_FIND(hh, workload->running, &key, sizeof key, count);
-    return count;
-}
-
-uint32_t workload_running(const Workload *workload, uint32_t uid, const char *queue)
-{
-    const RunningCount *count = find_running(workload, running_key(uid, queue));
-    return count ? count->jobs : 0;
-}
-
-static RunningCount *running_like(Workload *workload, const Job *job)
-{
-    RunningKey key = running_key(job->owner->uid, job->request->queue);
-    RunningCount *count = find_running(workload, key);
-    if (!count) {
-        count = arena_allocate(&workload->cluster.arena, sizeof *count);
-        count->key = key;
-        HASH_ADD(hh, workload->running, key, sizeof key, count);
-    }
-    return count;
+    return HEAP_MEMBER(LiveJob, alarm, a)->alarm_time < HEAP_MEMBER(LiveJob, alarm, b)->alarm_time;
 }
 
 void workload_init(Workload *workload, uint32_t incarnation)
 {
-    *workload = (Workload){.incarnation = incarnation};
+    *workload = (Workload){.incarnation = incarnation, .alarms.precedes = rings_sooner};
     cluster_init(&workload->cluster);
+    lines_init(&workload->lines);
 }
 
 LiveStep *job_add_step(LiveJob *job, const Step *record)
@@ -73,20 +41,19 @@ static void job_free(LiveJob *job)
 {
     while (job->steps)
         job_drop_step(job, job->steps);
+    arena_clear(&job->amended);
     arena_clear(&job->arena);
     free(job);
 }
 
 void workload_destroy(Workload *workload)
 {
-    LiveJob *job = workload->by_id;
     HASH_CLEAR(by_token, workload->by_token);
-    HASH_CLEAR(hh, workload->by_id);
-    for (LiveJob *next; job; job = next) {
-        next = job->hh.next;
-        job_free(job);
-    }
-    HASH_CLEAR(hh, workload->running);
+    HASH_FREE_ALL(workload->by_id, job_free);
+    counters_destroy(&workload->counters);
+    kin_destroy(&workload->kin);
+    dependencies_destroy(workload);
+    arena_clear(&workload->alarms.arena);
     lines_destroy(&workload->lines);
     cluster_destroy(&workload->cluster);
 }
@@ -124,6 +91,59 @@ LiveJob *workload_take_changed(Workload *workload)
     return job;
 }
 
+void job_ask_review(Workload *workload, LiveJob *job)
+{
+    if (!job->awaits_review)
+        APPEND(&workload->cluster.arena, workload->to_review, workload->review_count, job->record->id);
+    job->awaits_review = true;
+}
+
+void job_set_alarm(Workload *workload, LiveJob *job, Millis time)
+{
+    job->alarm_time = time;
+    (time == NEVER ? heap_remove : heap_put)(&workload->alarms, &job->alarm);
+}
+
+static void progress(Workload *workload, LiveJob *job)
+{
+    job_mark_changed(workload, job);
+    job_ask_review(workload, job);
+}
+
+/* The oldest of its namesakes may be waiting to be the only one. */
+static void review_namesakes(Workload *workload, const LiveJob *job)
+{
+    LiveJob *oldest = job->kin.namesakes->unfinished;
+    oldest = oldest == job ? job->kin.next_namesake : oldest;
+    if (oldest && oldest->record->request->n_dependencies)
+        job_ask_review(workload, oldest);
+}
+
+static void count_run(Workload *workload, LiveJob *job, int change)
+{
+    counters_count(&workload->counters, job->record, change);
+    kin_count(job, change);
+    review_namesakes(workload, job);
+}
+
+static void close_for_good(Workload *workload, LiveJob *job)
+{
+    review_namesakes(workload, job);
+    kin_close(&workload->kin, job);
+    job_set_alarm(workload, job, NEVER);
+    progress(workload, job);
+    const Family *family = job->kin.family;
+    if (!family)
+        return;
+    const Ending *ending = job->record->ending;
+    Job *first = family->first->record;
+    if (ending->outcome != OUTCOME__COMPLETED)
+        tally_mark(&family->first->arena, first, job->record->request->array, true);
+    first->tally->worst_exit = MAX(first->tally->worst_exit, (uint32_t)job_exit_status(ending));
+    if (ending->outcome != OUTCOME__COMPLETED || !family->unfinished)
+        job_mark_changed(workload, family->first);
+}
+
 static size_t count_shares(const Job *job, ShareState state)
 {
     size_t count = 0;
@@ -147,7 +167,8 @@ static void book(Workload *workload, LiveJob *job)
             node_book(cluster_ensure_node(&workload->cluster, record->shares[i]->node), &job->holdings[i]);
     }
     DL_APPEND(workload->active, job);
-    running_like(workload, record)->jobs += record->state != JOB_STATE__ENDED;
+    if (record->state != JOB_STATE__ENDED)
+        count_run(workload, job, 1);
 }
 
 static void finish(Workload *workload, LiveJob *job)
@@ -156,39 +177,99 @@ static void finish(Workload *workload, LiveJob *job)
     workload->finished_count++;
 }
 
-static bool is_whole(const Job *job)
+static bool is_whole(const Workload *workload, const Job *job)
 {
     bool started = job->state == JOB_STATE__RUNNING || job->state == JOB_STATE__ENDING;
     return job->owner && job->request && job->request->program && job->request->n_parts == 1 &&
            job->state <= JOB_STATE__ENDED && (job->ending || job->state < JOB_STATE__ENDING) &&
-           (job->n_shares ? job->run != NULL : !started);
+           (job->n_shares ? job->run != NULL : !started) &&
+           (!job->array || (job->request->array && indexes_are_valid(job->request->array) &&
+                            (job->tally || kin_family(&workload->kin, job->array->id))));
+}
+
+static LiveJob *add(Workload *workload, const Job *record)
+{
+    LiveJob *job = allocate(sizeof *job);
+    job->record = message_copy(&job->arena, &record->base);
+    workload->last_job = MAX(workload->last_job, record->id);
+    HASH_ADD_KEYPTR(hh, workload->by_id, &job->record->id, sizeof record->id, job);
+    if (*record->token)
+        HASH_ADD_KEYPTR(by_token, workload->by_token, job->record->token, strlen(record->token), job);
+    kin_add(&workload->kin, job);
+    if (record->state != JOB_STATE__ENDED) {
+        kin_open(&workload->kin, job);
+        job_ask_review(workload, job);
+    }
+    if (!is_all_released(record))
+        book(workload, job);
+    else if (record->state != JOB_STATE__PENDING)
+        finish(workload, job);
+    return job;
 }
 
 LiveJob *workload_add(Workload *workload, const Job *record, Error *error)
 {
-    if (!is_whole(record))
-        return fail_null(error, "the record of job %" PRIu64 " is incomplete", record->id);
-    LiveJob *job = allocate(sizeof *job);
-    job->record = message_copy(&job->arena, &record->base);
-    if (record->state == JOB_STATE__PENDING) {
-        if (!lines_join(&workload->lines, job, error)) {
-            job_free(job);
-            return NULL;
-        }
-    } else if (is_all_released(record)) {
-        finish(workload, job);
-    } else {
-        book(workload, job);
+    return is_whole(workload, record)
+               ? add(workload, record)
+               : fail_null(error, "the record of job %" PRIu64 " is incomplete", record->id);
+}
+
+static void replace_request(LiveJob *job, const Request *request)
+{
+    Arena before = job->amended;
+    job->amended = (Arena){0};
+    job->record->request = message_copy(&job->amended, &request->base);
+    arena_clear(&before);
+}
+
+void job_amend(Workload *workload, LiveJob *job, const Request *request)
+{
+    bool is_renamed = job->kin.namesakes && !equal(request->name, job->record->request->name);
+    int runs = job->record->n_shares > 0;
+    lines_leave(&workload->lines, job);
+    if (is_renamed) {
+        count_run(workload, job, -runs);
+        kin_close(&workload->kin, job);
     }
-    HASH_ADD_KEYPTR(hh, workload->by_id, &job->record->id, sizeof record->id, job);
-    HASH_ADD_KEYPTR(by_token, workload->by_token, job->record->token, strlen(record->token), job);
-    return job;
+    replace_request(job, request);
+    if (is_renamed) {
+        kin_open(&workload->kin, job);
+        count_run(workload, job, runs);
+    }
+    progress(workload, job);
+}
+
+LiveJob *job_split(Workload *workload, LiveJob *job, const Indexes *tasks)
+{
+    SCRATCH(scratch);
+    Request request = *job->record->request;
+    Indexes *all = request.array;
+    bool takes_first = indexes_is_one(tasks) && indexes_first(tasks) == indexes_first(all);
+    Indexes *rest = takes_first ? NULL : indexes_without(&scratch, all, tasks);
+    if (rest ? !rest->n_runs : indexes_is_one(all))
+        return job;
+    Job record = *job->record;
+    record.id = workload->last_job + 1;
+    record.token = "";
+    record.tally = NULL;
+    record.request = &request;
+    request.array = (Indexes *)tasks;
+    LiveJob *part = add(workload, &record);
+    job_mark_changed(workload, part);
+    job_mark_changed(workload, job);
+    request.array = rest;
+    if (rest)
+        replace_request(job, &request);
+    else
+        indexes_drop_first(all);
+    return part;
 }
 
 void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, Millis now)
 {
     Job *record = job->record;
     lines_leave(&workload->lines, job);
+    job_set_alarm(workload, job, NEVER);
     record->state = JOB_STATE__RUNNING;
     record->start_time = now;
     record->shares = shares;
@@ -198,7 +279,7 @@ void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, M
     record->run->attempt = record->restarts + record->false_starts;
     record->run->incarnation = workload->incarnation;
     book(workload, job);
-    job_mark_changed(workload, job);
+    progress(workload, job);
 }
 
 void job_stop(Workload *workload, LiveJob *job, Outcome outcome, const char *detail, Millis now)
@@ -212,10 +293,11 @@ void job_stop(Workload *workload, LiveJob *job, Outcome outcome, const char *det
     record->ending->time = now;
     record->suspended_ms += record->suspend_time ? now - record->suspend_time : 0;
     record->suspend_time = 0;
-    record->state = job->line ? JOB_STATE__ENDED : JOB_STATE__ENDING;
-    if (job->line) {
+    record->state = record->n_shares ? JOB_STATE__ENDING : JOB_STATE__ENDED;
+    if (!record->n_shares) {
         lines_leave(&workload->lines, job);
         finish(workload, job);
+        close_for_good(workload, job);
     }
     job_mark_changed(workload, job);
 }
@@ -232,19 +314,49 @@ void job_cancel(Workload *workload, LiveJob *job, const char *detail, Millis now
 static void run_again(Workload *workload, LiveJob *job)
 {
     Job *record = job->record;
+    bool has_run = !job_is_preparing(record);
+    job->earlier_run = has_run ? message_copy(&job->arena, &record->base) : NULL;
+    ++*(has_run ? &record->restarts : &record->false_starts);
     record->state = JOB_STATE__PENDING;
-    ++*(job_is_preparing(record) ? &record->false_starts : &record->restarts);
-    record->steps_started = 0;
-    record->suspended_ms = 0;
-    job->failed_step = NULL;
+    record->steps_started = record->worst_step_exit = record->mailed = 0;
+    record->start_time = record->eligible_time = record->suspended_ms = 0;
+    record->script_usage = record->steps_usage = NULL;
     record->n_shares = 0;
     record->run = NULL;
     record->ending = NULL;
-    record->start_time = 0;
+    record->cancelled_by = NULL;
     record->run_again = record->kill_at_once = false;
-    Error error;
-    if (!lines_join(&workload->lines, job, &error))
-        abort(); /* it stood in this line before */
+    job->failed_step = NULL;
+    job->holdings = NULL;
+    progress(workload, job);
+}
+
+static void unlist(Workload *workload, LiveJob *job)
+{
+    if (!job->is_parked) {
+        DL_DELETE(workload->finished, job);
+        workload->finished_count--;
+    }
+    job->is_parked = false;
+}
+
+void job_requeue(Workload *workload, LiveJob *job, Outcome outcome, const char *detail, Millis now)
+{
+    Job *record = job->record;
+    if (record->state != JOB_STATE__ENDED) {
+        job_stop(workload, job, outcome, detail, now);
+        record->run_again = true;
+        job_mark_changed(workload, job);
+        return;
+    }
+    unlist(workload, job);
+    kin_open(&workload->kin, job);
+    if (job->kin.family) {
+        LiveJob *first = job->kin.family->first;
+        tally_mark(&first->arena, first->record, record->request->array, false);
+        job_mark_changed(workload, first);
+    }
+    run_again(workload, job);
 }
 
 static void set_share_state(Workload *workload, Holding *holding, ShareState state)
@@ -260,7 +372,11 @@ static void set_share_state(Workload *workload, Holding *holding, ShareState sta
     if (record->state == JOB_STATE__ENDING) {
         record->state = JOB_STATE__ENDED;
         record->run_again &= is_all_released(record);
-        running_like(workload, record)->jobs--;
+        if (!record->run_again && record->ending->outcome == OUTCOME__REQUEUED)
+            record->ending->outcome = OUTCOME__NODE_FAILED;
+        count_run(workload, job, -1);
+        if (!record->run_again)
+            close_for_good(workload, job);
     }
     if (!is_all_released(record))
         return;
@@ -282,11 +398,18 @@ void job_abandon(Workload *workload, Holding *holding)
     set_share_state(workload, holding, SHARE_STATE__ABANDONED);
 }
 
+void job_park(Workload *workload, LiveJob *job)
+{
+    unlist(workload, job);
+    job->is_parked = true;
+}
+
 void job_retire(Workload *workload, LiveJob *job)
 {
-    DL_DELETE(workload->finished, job);
-    workload->finished_count--;
+    unlist(workload, job);
+    kin_remove(&workload->kin, job);
     HASH_DELETE(hh, workload->by_id, job);
-    HASH_DELETE(by_token, workload->by_token, job);
+    if (*job->record->token)
+        HASH_DELETE(by_token, workload->by_token, job);
     job_free(job);
 }

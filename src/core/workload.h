@@ -5,10 +5,14 @@
  *      |  `------------ run again ----------'                                   |
  *      `-------------------------------- stop ----------------------------------'
  *
- * Each change puts the job on the `changed` list, from which the controller commits and then acts. */
+ * Each change puts the job on the `changed` list, from which the controller commits and then acts.
+ * A pending job stands in a line only once core/gates.h has let it in. */
 #pragma once
 
+#include "base/message.h"
 #include "core/cluster.h"
+#include "core/counters.h"
+#include "core/kin.h"
 #include "core/lines.h"
 
 typedef struct LiveStep {
@@ -19,21 +23,28 @@ typedef struct LiveStep {
 
 struct LiveJob {
     Arena arena;
+    Arena amended; /* holds the request, once that has been changed */
     Job *record;
+    Job *earlier_run;     /* has yet to be stored */
     Holding *holdings;    /* one for each share */
     LiveStep *steps;      /* those that some node has yet to finish */
     Step *failed_step;    /* the last that could not be run, for its console to ask about */
-    Line *line;           /* while it waits */
+    Line *line;           /* while it is ready to start */
     LiveJob *prev, *next; /* in its line, `active` or `finished` */
     LiveJob *next_changed;
-    bool is_changed;
+    bool is_changed, awaits_review, watches_others;
+    bool is_parked; /* out of `finished`, but kept for the sake of its array */
+    Kinship kin;
+    Millis alarm_time;
+    HeapEntry alarm;
     UT_hash_handle hh, by_token;
 };
 
-typedef struct RunningCount RunningCount;
+typedef struct Watch Watch;
 
 typedef struct {
     Cluster cluster;
+    uint64_t last_job;
     LiveJob *by_id; /* in the order of their ids */
     LiveJob *by_token;
     Lines lines;
@@ -41,7 +52,12 @@ typedef struct {
     LiveJob *finished; /* oldest first */
     size_t finished_count;
     LiveJob *changed;
-    RunningCount *running;
+    Counter *counters;
+    Kin kin;
+    Watch *watches;
+    Heap alarms;
+    uint64_t *to_review; /* ids */
+    size_t review_count;
     uint32_t incarnation;
 } Workload;
 
@@ -57,6 +73,18 @@ MUST_CHECK LiveJob *workload_add(Workload *workload, const Job *record, Error *e
 void job_mark_changed(Workload *workload, LiveJob *job);
 LiveJob *workload_take_changed(Workload *workload);
 
+/* Has the gates look at it, and at the jobs that depend on it, before anything more is started. */
+void job_ask_review(Workload *workload, LiveJob *job);
+
+/* It is reviewed then. NEVER takes the alarm away. */
+void job_set_alarm(Workload *workload, LiveJob *job, Millis time);
+
+/* Replaces the request with a copy of this one. */
+void job_amend(Workload *workload, LiveJob *job, const Request *request);
+
+/* Gives those of a pending array record's tasks a record of their own, unless they are all that it has. */
+LiveJob *job_split(Workload *workload, LiveJob *job, const Indexes *tasks);
+
 /* The shares must be in the job's arena. */
 void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, Millis now);
 
@@ -65,6 +93,9 @@ void job_stop(Workload *workload, LiveJob *job, Outcome outcome, const char *det
 
 /* The same, and it does not run again. */
 void job_cancel(Workload *workload, LiveJob *job, const char *detail, Millis now);
+
+/* Has a job that has started wait again, once its processes are gone. None of its shares may be abandoned. */
+void job_requeue(Workload *workload, LiveJob *job, Outcome outcome, const char *detail, Millis now);
 
 /* The job's processes on that node are gone. The job must have been stopped. */
 void job_release(Workload *workload, Holding *holding);
@@ -76,8 +107,8 @@ void job_abandon(Workload *workload, Holding *holding);
 LiveStep *job_add_step(LiveJob *job, const Step *record);
 void job_drop_step(LiveJob *job, LiveStep *step);
 
-/* Frees a job from `finished`. */
-void job_retire(Workload *workload, LiveJob *job);
+/* Takes a job out of `finished`, and keeps it. */
+void job_park(Workload *workload, LiveJob *job);
 
-/* How many of that user's jobs in that queue are running or ending. */
-uint32_t workload_running(const Workload *workload, uint32_t uid, const char *queue);
+/* Frees a job that is in `finished` or parked. */
+void job_retire(Workload *workload, LiveJob *job);

@@ -7,8 +7,9 @@ static const struct {
     const char *name;
     Command *run;
 } commands[] = {
-    {"sbatch", sbatch_main}, {"salloc", salloc_main},   {"squeue", squeue_main},
-    {"sinfo", sinfo_main},   {"scancel", scancel_main}, {"scontrol", scontrol_main},
+    {"sbatch", sbatch_main},     {"salloc", salloc_main},     {"squeue", squeue_main}, {"sinfo", sinfo_main},
+    {"scancel", scancel_main},   {"scontrol", scontrol_main}, {"sacct", sacct_main},   {"sstat", sstat_main},
+    {"sacctmgr", sacctmgr_main}, {"sshare", sshare_main},
 };
 
 int main(int count, char **words)

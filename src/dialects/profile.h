@@ -33,6 +33,10 @@ typedef struct {
 } TaskView;
 
 typedef struct {
+    const char *subject, *body;
+} LetterText;
+
+typedef struct {
     const char *dialect;
 
     /* These are called in the script's or the task's own process. */
@@ -47,6 +51,9 @@ typedef struct {
 
     /* The line that tells a job's reader why it was stopped. */
     char *(*farewell)(Arena *arena, const Casualty *casualty);
+
+    /* What its owner is told by mail. */
+    LetterText (*letter)(Arena *arena, const Job *job, MailEvent event, bool for_array);
 } Profile;
 
 /* NULL if there is no such dialect. */

@@ -10,6 +10,7 @@
 #include "base/processes.h"
 #include "base/request.h"
 #include "launch/gpus.h"
+#include "launch/reason.h"
 
 #define MAX_OS_CPUS 16384
 
@@ -61,6 +62,7 @@ static void point_at_cluster(Environment *environment, const Assignment *assignm
     environment_put(environment, "BASH_ENV=" STARTUP_REFERENCE);
     environment_set(environment, DIRECTORY_VARIABLE, "%s", assignment->cluster_directory);
     environment_set(environment, LABEL_VARIABLE, "%s", assignment->label);
+    environment_set(environment, REASON_VARIABLE, RUN_REASON_PATH, assignment->spool);
 }
 
 /* What a job's script has changed stays changed in its steps. */

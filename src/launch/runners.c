@@ -9,8 +9,13 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/processes.h"
+#include "base/system.h"
 #include "launch/account.h"
 #include "launch/cgroup.h"
+#include "launch/gauge.h"
+
+/* Of a job's last steps, this many are repeated with its own ending. */
+#define STEPS_REPEATED 4096
 
 typedef struct Slot {
     enum {
@@ -23,6 +28,8 @@ typedef struct Slot {
     pid_t pid;
     int complaints, status;
     char *detail;
+    Millis end_time;
+    Usage usage;
 } Slot;
 
 /* NULL where there are no cgroups. */
@@ -83,7 +90,7 @@ static bool start_runner(const Runners *runners, Step *step, Slot *slot, Error *
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return fail(error, "cannot make a pipe: %m");
     DESCRIPTOR(writing_end) = ends[1];
-    *slot = (Slot){.stage = RUNNING, .pid = cgroup_fork(cgroup), .complaints = ends[0]};
+    *slot = (Slot){.stage = RUNNING, .pid = cgroup_fork(cgroup), .complaints = ends[0], .usage = USAGE__INIT};
     if (slot->pid == 0)
         become_runner(runners->confinement, step, input, writing_end);
     if (slot->pid < 0)
@@ -105,10 +112,11 @@ void runners_start(Runners *runners, Step *step, const char *obstacle)
     else if (obstacle || !start_runner(runners, step, slot, &error))
         *slot = (Slot){.stage = CLEARING_UP,
                        .status = W_EXITCODE(1, 0),
-                       .detail = copy_text(&runners->arena, obstacle ?: error.message)};
+                       .detail = copy_text(&runners->arena, obstacle ?: error.message),
+                       .usage = USAGE__INIT};
 }
 
-void runners_reaped(Runners *runners, pid_t pid, int status)
+bool runners_reaped(Runners *runners, pid_t pid, int status, const Usage *usage)
 {
     SCRATCH(scratch);
     for (size_t i = 0; i < runners->open_count; i++) {
@@ -119,9 +127,24 @@ void runners_reaped(Runners *runners, pid_t pid, int status)
                                      : or_else(read_complaint(&scratch, slot->complaints),
                                                WIFSIGNALED(status) ? "its runner was killed" : "");
         close_descriptor(&slot->complaints);
-        *slot = (Slot){.stage = CLEARING_UP,
-                       .status = status,
-                       .detail = *detail ? copy_text(&runners->arena, detail) : NULL};
+        slot->stage = CLEARING_UP;
+        slot->status = status;
+        slot->detail = *detail ? copy_text(&runners->arena, detail) : NULL;
+        slot->end_time = wall_clock();
+        usage_merge(&slot->usage, usage);
+        return true;
+    }
+    return false;
+}
+
+void runners_measure(Runners *runners)
+{
+    for (size_t i = 0; i < runners->open_count; i++) {
+        Slot *slot = &runners->slots[runners->open[i]];
+        if (slot->stage != RUNNING)
+            continue;
+        Usage reading = gauge_runner(slot->pid);
+        usage_merge(&slot->usage, &reading);
     }
 }
 
@@ -155,27 +178,52 @@ bool runners_signal(const Runners *runners, uint32_t step, int number)
     return any;
 }
 
-bool runners_have_news(const Runners *runners, News *news, Ending *ending)
+bool runners_have_news(const Runners *runners)
 {
-    for (size_t i = 0; i < runners->open_count; i++) {
-        const Slot *slot = &runners->slots[runners->open[i]];
-        if (slot->stage != TO_REPORT)
-            continue;
-        ending__init(ending);
-        ending_set_status(ending, slot->status);
-        ending->outcome = slot->status ? OUTCOME__FAILED : OUTCOME__COMPLETED;
-        ending->detail = slot->detail ?: "";
-        news->step = runners->open[i];
-        news->step_ending = ending;
-        return true;
-    }
+    for (size_t i = 0; i < runners->open_count; i++)
+        if (runners->slots[runners->open[i]].stage == TO_REPORT)
+            return true;
     return false;
 }
 
-void runners_reported(Runners *runners, uint32_t step)
+static StepReport *report_on(Arena *arena, const Runners *runners, uint32_t step)
 {
-    runners->slots[step].stage = REPORTED;
-    for (size_t i = 0; i < runners->open_count; i++)
-        if (runners->open[i] == step)
-            runners->open[i] = runners->open[--runners->open_count];
+    const Slot *slot = &runners->slots[step];
+    StepReport *report = NEW(arena, step_report);
+    report->step = step;
+    report->usage = arena_copy(arena, &slot->usage, sizeof slot->usage);
+    if (slot->stage == RUNNING)
+        return report;
+    Ending *ending = report->ending = NEW(arena, ending);
+    ending_set_status(ending, slot->status);
+    ending->outcome = slot->status ? OUTCOME__FAILED : OUTCOME__COMPLETED;
+    ending->detail = copy_text(arena, slot->detail ?: "");
+    ending->time = slot->end_time;
+    return report;
+}
+
+void runners_add_news(Arena *arena, const Runners *runners, bool measures, News *news)
+{
+    for (size_t i = 0; i < runners->open_count; i++) {
+        const Slot *slot = &runners->slots[runners->open[i]];
+        if (slot->stage == TO_REPORT || (measures && slot->stage == RUNNING))
+            ADD(arena, news, steps, report_on(arena, runners, runners->open[i]));
+    }
+}
+
+void runners_reported(Runners *runners)
+{
+    for (size_t i = runners->open_count; i--;) {
+        if (runners->slots[runners->open[i]].stage != TO_REPORT)
+            continue;
+        runners->slots[runners->open[i]].stage = REPORTED;
+        runners->open[i] = runners->open[--runners->open_count];
+    }
+}
+
+void runners_add_to_ending(Arena *arena, const Runners *runners, Ending *ending)
+{
+    for (size_t step = runners->slot_count; step-- && ending->n_steps < STEPS_REPEATED;)
+        if (runners->slots[step].stage != UNSEEN)
+            ADD(arena, ending, steps, report_on(arena, runners, (uint32_t)step));
 }

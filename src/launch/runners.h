@@ -2,6 +2,7 @@
  * job. */
 #pragma once
 
+#include "base/usage.h"
 #include "launch/confinement.h"
 
 /* It is started as the job's owner, with its Commission on standard input. */
@@ -20,8 +21,11 @@ typedef struct {
  * one ends at once for that reason. */
 void runners_start(Runners *runners, Step *step, const char *obstacle);
 
-/* For any child that has ended. */
-void runners_reaped(Runners *runners, pid_t pid, int status);
+/* For any child that has ended. Returns whether it was a runner. */
+bool runners_reaped(Runners *runners, pid_t pid, int status, const Usage *usage);
+
+/* Notes what the running ones have used so far. */
+void runners_measure(Runners *runners);
 
 /* Kills what ended runners left behind. False while some of it lives. */
 bool runners_clear_up(Runners *runners);
@@ -29,6 +33,13 @@ bool runners_clear_up(Runners *runners);
 /* `step` is as in a Signal. Returns whether any was running. */
 bool runners_signal(const Runners *runners, uint32_t step, int number);
 
-/* Fills in an ending that has yet to be reported, if there is one. */
-bool runners_have_news(const Runners *runners, News *news, Ending *ending);
-void runners_reported(Runners *runners, uint32_t step);
+bool runners_have_news(const Runners *runners);
+
+/* Adds the endings that have yet to be reported, and with `measures` the steps that run. */
+void runners_add_news(Arena *arena, const Runners *runners, bool measures, News *news);
+
+/* Those endings have been sent. */
+void runners_reported(Runners *runners);
+
+/* Adds the latest steps, once none runs. */
+void runners_add_to_ending(Arena *arena, const Runners *runners, Ending *ending);

@@ -13,10 +13,16 @@
 #include "base/processes.h"
 #include "base/socket.h"
 #include "base/system.h"
+#include "launch/gauge.h"
 #include "launch/hooks.h"
 #include "launch/private_tmp.h"
+#include "launch/reason.h"
 #include "launch/runners.h"
 #include "launch/script.h"
+
+/* Memory is measured after a second, and then at spans that double up to the longest. */
+#define FIRST_MEASURE SECONDS(1)
+#define LONGEST_UNMEASURED SECONDS(15)
 
 typedef struct {
     Arena *arena;
@@ -35,9 +41,11 @@ typedef struct {
         TERMINATING,
         KILLING
     } stage;
-    Millis deadline;  /* of the stage */
-    Millis time_left; /* while suspended */
-    bool must_say_prepared;
+    Millis deadline;    /* of a stage after those */
+    Millis clock_start; /* when it would have started, had it never been suspended */
+    Millis suspend_time, next_measure;
+    Usage script_usage, orphans_usage;
+    bool has_given_notice, must_say_prepared, must_say_measures;
     int signals, agent;
 } Shepherd;
 
@@ -73,9 +81,9 @@ static void suspend(Shepherd *shepherd, bool suspended)
     confinement_freeze(&shepherd->confinement, suspended);
     shepherd->stage = suspended ? SUSPENDED : RUNNING;
     if (suspended)
-        shepherd->time_left = shepherd->deadline - steady_clock();
-    bool is_limited = !suspended && shepherd->launch->job->request->time_limit_s;
-    shepherd->deadline = is_limited ? steady_clock() + shepherd->time_left : NEVER;
+        shepherd->suspend_time = steady_clock();
+    else
+        shepherd->clock_start += steady_clock() - shepherd->suspend_time;
 }
 
 static void stop(Shepherd *shepherd, Outcome outcome, const char *detail, bool at_once)
@@ -83,6 +91,8 @@ static void stop(Shepherd *shepherd, Outcome outcome, const char *detail, bool a
     suspend(shepherd, false);
     bool interrupts_script = shepherd->script.pid && shepherd->stage == RUNNING;
     decide(shepherd, outcome, detail);
+    if (shepherd->stage < TERMINATING)
+        reason_leave(shepherd->assignment, reason_for(outcome));
     if (at_once)
         kill_all(shepherd);
     else if (shepherd->stage < TERMINATING)
@@ -104,8 +114,10 @@ static void start_running(Shepherd *shepherd)
 {
     const Request *request = shepherd->launch->job->request;
     shepherd->stage = RUNNING;
-    if (request->time_limit_s)
-        shepherd->deadline = steady_clock() + SECONDS(request->time_limit_s);
+    shepherd->clock_start = steady_clock();
+    shepherd->next_measure = shepherd->clock_start + FIRST_MEASURE;
+    if (shepherd->launch->held)
+        shepherd->launch->job->start_time = wall_clock();
     if (shepherd->launch->share != 0 || request->program->lifetime != LIFETIME__SCRIPT)
         return;
     Error error;
@@ -116,14 +128,65 @@ static void start_running(Shepherd *shepherd)
     }
 }
 
+static void measure(Shepherd *shepherd)
+{
+    if (shepherd->script.pid) {
+        Usage reading = gauge_task(shepherd->script.pid);
+        usage_merge(&shepherd->script_usage, &reading);
+    }
+    runners_measure(&shepherd->runners);
+    Millis now = steady_clock();
+    shepherd->next_measure = now + MIN(MAX(now - shepherd->clock_start, FIRST_MEASURE), LONGEST_UNMEASURED);
+}
+
+static Millis limit_time(const Shepherd *shepherd)
+{
+    uint32_t limit_s = shepherd->launch->job->request->time_limit_s;
+    return limit_s ? shepherd->clock_start + SECONDS(limit_s) : NEVER;
+}
+
+/* With a lead as long as the limit it comes half way, so that there is something to catch it. */
+static Millis notice_time(const Shepherd *shepherd)
+{
+    const Request *request = shepherd->launch->job->request;
+    const Notice *notice = request->program->notice;
+    if (!notice || !request->time_limit_s || shepherd->has_given_notice)
+        return NEVER;
+    return limit_time(shepherd) - (notice->lead_s < request->time_limit_s
+                                       ? SECONDS(notice->lead_s)
+                                       : SECONDS(request->time_limit_s) / 2);
+}
+
+static void give_notice(Shepherd *shepherd)
+{
+    const Notice *notice = shepherd->launch->job->request->program->notice;
+    shepherd->has_given_notice = true;
+    reason_leave(shepherd->assignment, REASON_TIME_NEARLY_UP);
+    if (!notice->script_only)
+        runners_signal(&shepherd->runners, 0, (int)notice->signal);
+    else if (shepherd->script.pid)
+        kill(shepherd->script.pid, (int)notice->signal);
+}
+
+static Millis next_deadline(const Shepherd *shepherd)
+{
+    return shepherd->stage == RUNNING
+               ? MIN(shepherd->next_measure, MIN(notice_time(shepherd), limit_time(shepherd)))
+               : shepherd->deadline;
+}
+
 static void on_deadline(Shepherd *shepherd)
 {
-    if (shepherd->stage == RUNNING)
-        stop(shepherd, OUTCOME__TIMED_OUT, "", false);
-    else if (shepherd->stage == LINGERING)
+    if (shepherd->stage == LINGERING)
         terminate(shepherd, LEFTOVER_GRACE, OUTCOME__CANCELLED);
-    else
+    else if (shepherd->stage != RUNNING)
         kill_all(shepherd);
+    else if (steady_clock() >= notice_time(shepherd))
+        give_notice(shepherd);
+    else if (steady_clock() >= limit_time(shepherd))
+        stop(shepherd, OUTCOME__TIMED_OUT, "", false);
+    else
+        measure(shepherd);
 }
 
 static void on_script_ended(Shepherd *shepherd, int status)
@@ -144,11 +207,15 @@ static bool reap(Shepherd *shepherd)
 {
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        if (pid == shepherd->script.pid)
+    struct rusage used;
+    while ((pid = wait4(-1, &status, WNOHANG | __WALL, &used)) > 0) {
+        Usage usage = usage_from(&used);
+        if (pid == shepherd->script.pid) {
+            usage_merge(&shepherd->script_usage, &usage);
             on_script_ended(shepherd, status);
-        else
-            runners_reaped(&shepherd->runners, pid, status);
+        } else if (!runners_reaped(&shepherd->runners, pid, status, &usage)) {
+            usage_add(&shepherd->orphans_usage, &usage);
+        }
     }
     return pid == 0;
 }
@@ -177,6 +244,8 @@ static void on_signal(Shepherd *shepherd, const Order *order)
 {
     const Signal *signal = order->signal;
     int number = (int)signal->number;
+    if (shepherd->stage < TERMINATING)
+        reason_leave(shepherd->assignment, REASON_SIGNALLED);
     if (signal->script_only && shepherd->script.pid)
         kill(shepherd->script.pid, number);
     if (signal->script_only)
@@ -189,6 +258,9 @@ static void on_signal(Shepherd *shepherd, const Order *order)
 static void on_pace(Shepherd *shepherd, const Order *order)
 {
     shepherd->must_say_prepared = order->pace->held;
+    Request *request = shepherd->launch->job->request;
+    shepherd->has_given_notice &= order->pace->time_limit_s <= request->time_limit_s;
+    request->time_limit_s = order->pace->time_limit_s;
     if (shepherd->stage == HELD && !order->pace->held)
         start_running(shepherd);
     suspend(shepherd, order->pace->suspended);
@@ -197,6 +269,12 @@ static void on_pace(Shepherd *shepherd, const Order *order)
 static void on_step(Shepherd *shepherd, const Order *order)
 {
     runners_start(&shepherd->runners, order->step, shepherd->stage > SUSPENDED ? "the job is ending" : NULL);
+}
+
+static void on_measure(Shepherd *shepherd, const Order *order)
+{
+    measure(shepherd);
+    shepherd->must_say_measures = true;
 }
 
 static void lose_agent(Shepherd *shepherd)
@@ -213,7 +291,8 @@ static void on_order(Shepherd *shepherd)
     } handlers[] = {{ORDER__BODY_STOP, on_stop},
                     {ORDER__BODY_SIGNAL, on_signal},
                     {ORDER__BODY_PACE, on_pace},
-                    {ORDER__BODY_STEP, on_step}};
+                    {ORDER__BODY_STEP, on_step},
+                    {ORDER__BODY_MEASURE, on_measure}};
     SCRATCH(scratch);
     Error agent_left;
     const Order *order = frame_receive(&scratch, shepherd->agent, &order__descriptor, &agent_left);
@@ -224,33 +303,36 @@ static void on_order(Shepherd *shepherd)
             handlers[i].handle(shepherd, order);
 }
 
-static void tell_agent(Shepherd *shepherd, const News *news)
+static void tell_agent(Shepherd *shepherd)
 {
+    SCRATCH(scratch);
+    News news = NEWS__INIT;
+    news.prepared = shepherd->must_say_prepared;
+    news.measured = shepherd->must_say_measures;
+    news.script_usage = news.measured && shepherd->had_script ? &shepherd->script_usage : NULL;
+    runners_add_news(&scratch, &shepherd->runners, news.measured, &news);
     Error agent_left;
-    if (!frame_send(shepherd->agent, &news->base, &agent_left)) {
+    if (!frame_send(shepherd->agent, &news.base, &agent_left)) {
         lose_agent(shepherd);
         return;
     }
-    shepherd->must_say_prepared = false;
-    if (news->step_ending)
-        runners_reported(&shepherd->runners, news->step);
+    shepherd->must_say_prepared = shepherd->must_say_measures = false;
+    runners_reported(&shepherd->runners);
 }
 
 /* An earlier agent's orders are read to their end before the next is let in. News is sent only when there
  * is room for it, so that a stuck agent cannot hold up the time limit. */
 static void wait_for_event(Shepherd *shepherd)
 {
-    Millis left = shepherd->deadline - steady_clock();
+    Millis left = next_deadline(shepherd) - steady_clock();
     if (left <= 0) {
         on_deadline(shepherd);
         return;
     }
     /* The kernel may wake a long poll late by a thousandth of its length. */
     left = MIN(left, runners_clear_up(&shepherd->runners) ? SECONDS(60) : KILL_INTERVAL);
-    News news = NEWS__INIT;
-    Ending step_ending;
-    news.prepared = shepherd->must_say_prepared;
-    bool has_news = runners_have_news(&shepherd->runners, &news, &step_ending) || news.prepared;
+    bool has_news =
+        runners_have_news(&shepherd->runners) || shepherd->must_say_prepared || shepherd->must_say_measures;
     struct pollfd sources[] = {{shepherd->signals, POLLIN, 0}, {SHEPHERD_SOCKET, POLLIN, 0}};
     if (shepherd->agent >= 0)
         sources[1] = (struct pollfd){shepherd->agent, has_news ? POLLIN | POLLOUT : POLLIN, 0};
@@ -261,7 +343,7 @@ static void wait_for_event(Shepherd *shepherd)
     else if (shepherd->agent < 0)
         shepherd->agent = accept4(SHEPHERD_SOCKET, NULL, NULL, SOCK_CLOEXEC);
     else if (sources[1].revents == POLLOUT)
-        tell_agent(shepherd, &news);
+        tell_agent(shepherd);
     else
         on_order(shepherd);
 }
@@ -319,6 +401,9 @@ static void clear_up(Shepherd *shepherd, bool needs_epilog)
     if (needs_epilog && !run_epilog(shepherd->assignment, &error))
         blame_node(shepherd, &error);
     await_child(private_tmp_remove(shepherd->assignment->tmp_directory));
+    usage_add(&shepherd->script_usage, &shepherd->orphans_usage);
+    ending->script_usage = shepherd->had_script ? &shepherd->script_usage : NULL;
+    runners_add_to_ending(shepherd->arena, &shepherd->runners, ending);
     arena_clear(&shepherd->runners.arena);
 }
 
@@ -332,6 +417,8 @@ bool shepherd_run(Assignment *assignment, Error *error)
         .confinement = confinement_plan(&arena, assignment),
         .runners = {.confinement = &shepherd.confinement},
         .ending = ENDING__INIT,
+        .script_usage = USAGE__INIT,
+        .orphans_usage = USAGE__INIT,
         .deadline = NEVER,
         .signals = watch_over_descendants(error),
         .agent = -1,

@@ -13,6 +13,7 @@
 #include "net/tcp.h"
 #include "net/tls.h"
 #include "rosterd/daemon.h"
+#include "rosterd/mailer.h"
 #include "store/store.h"
 
 typedef struct Host Host;
@@ -29,6 +30,7 @@ struct Host {
     struct event *turn;
     Tls *tls;
     Store *store;
+    Mailer *mailer;
     Controller *controller;
     uid_t owner;
     Connection *connections;
@@ -119,6 +121,8 @@ static bool load(Host *host, Error *error)
         return false;
     controller_free(host->controller);
     host->controller = controller_new(&tenure, host->owner, wall_clock());
+    if (!mailer_is_installed())
+        controller_lacks_mailer(host->controller);
     return store_load(host->store, restore_rows, host->controller, error);
 }
 
@@ -154,8 +158,7 @@ static void recall(Host *host, const Recall *wanted)
 {
     SCRATCH(scratch);
     Error error;
-    const Rows *found =
-        store_find_jobs(host->store, &scratch, wanted->ids, wanted->id_count, wanted->token, &error);
+    const Rows *found = store_search(host->store, &scratch, wanted->search, &error);
     if (found)
         controller_recalled(host->controller, wanted, found, wall_clock());
     else
@@ -177,6 +180,8 @@ static void act(Host *host, Turn *turn)
         if (connection && turn->outgoing[i].then_close)
             disconnect(connection, channel_finish);
     }
+    for (size_t i = 0; i < turn->letter_count; i++)
+        mailer_send(host->mailer, &turn->letters[i]);
     for (size_t i = 0; i < turn->recall_count; i++)
         recall(host, &turn->recalls[i]);
 }
@@ -229,6 +234,7 @@ bool run_controller(const char *directory, const Setup *setup, Error *error)
                  .owner = geteuid(),
                  .store = store_open(format(&scratch, STORE_PATH, directory), error)};
     host.turn = timer_new(host.loop, on_turn, &host);
+    host.mailer = mailer_new(host.loop);
     bool loaded = host.store && store_take_over(host.store, error) && load(&host, error);
     Listener *listener = loaded ? open_to_agents(&host, directory, setup, error) : NULL;
     bool ready = listener && give_up_root(error);
@@ -239,6 +245,7 @@ bool run_controller(const char *directory, const Setup *setup, Error *error)
     }
     disconnect_all(&host, channel_close);
     listener_free(listener);
+    mailer_free(host.mailer);
     event_free(host.turn);
     event_base_free(host.loop);
     tls_free(host.tls);

@@ -47,8 +47,7 @@ static void close_turn(World *world)
     bool more = turn->wake_at <= world->now || turn->recall_count;
     for (const Recall *recall = turn->recalls; recall && recall < turn->recalls + turn->recall_count;
          recall++) {
-        const Rows *found = store_find_jobs(world->store, &turn->arena, recall->ids, recall->id_count,
-                                            recall->token, &world->breach);
+        const Rows *found = store_search(world->store, &turn->arena, recall->search, &world->breach);
         world->broken |= !found;
         if (found)
             controller_recalled(world->controller, recall, found, world->now);

@@ -28,7 +28,9 @@ void check_rules(World *world)
 
 static Rows *stored_with_token(World *world, Arena *arena, const char *token)
 {
-    Rows *rows = store_find_jobs(world->store, arena, NULL, 0, token, &world->breach);
+    Search search = SEARCH__INIT;
+    search.token = (char *)token;
+    Rows *rows = store_search(world->store, arena, &search, &world->breach);
     world->broken |= !rows;
     return rows ?: NEW(arena, rows);
 }

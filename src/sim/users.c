@@ -21,9 +21,11 @@ bool user_step(World *world, User *user)
     Agent *agent = world->nodes[0].agent;
     if (user->stage == DONE || user->is_calling || !agent)
         return false;
+    JobName name = JOB_NAME__INIT;
+    name.id = user->job;
     JobFilter filter = JOB_FILTER__INIT;
-    filter.ids = &user->job;
-    filter.n_ids = 1;
+    filter.jobs = (JobName *[]){&name};
+    filter.n_jobs = 1;
     Cancellation cancellation = CANCELLATION__INIT;
     cancellation.filter = &filter;
     JobWait wait = JOB_WAIT__INIT;

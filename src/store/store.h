@@ -21,6 +21,5 @@ MUST_CHECK bool store_load(Store *store, RowVisitor *visit, void *context, Error
 
 MUST_CHECK bool store_commit(Store *store, const Rows *rows, Error *error);
 
-/* The jobs, live or history, with those ids or that token (which may be NULL). */
-MUST_CHECK Rows *store_find_jobs(Store *store, Arena *arena, const uint64_t *ids, size_t id_count,
-                                 const char *token, Error *error);
+/* Jobs come by id, if the ids are ascending. The work for one page of history is bounded. */
+MUST_CHECK Rows *store_search(Store *store, Arena *arena, const Search *search, Error *error);

@@ -58,7 +58,7 @@ static inline LiveJob *try_submitting(Lab *lab, uint32_t uid, const char *option
     job->owner = NEW(arena, identity);
     job->owner->uid = uid;
     job->request = slurm_read_script(arena, "script", format(arena, "#SBATCH %s", options), &warnings, error);
-    LiveJob *live = job->request && admit(arena, &lab->workload.cluster, job, &warnings, error)
+    LiveJob *live = job->request && admit(arena, &lab->workload.cluster, job, 0, &warnings, error)
                         ? workload_add(&lab->workload, job, error)
                         : NULL;
     settle(lab);

@@ -19,7 +19,7 @@ TEST(by_default_a_job_takes_far_cores_and_enforced_it_waits)
     finish(&lab, far);
     const LiveJob *near = submit(&lab, ENFORCED "-w gpu1 --gres=gpu:1");
     Error why;
-    assert_int_equal(explain_wait(&lab.workload, near, &why), WAIT_REASON__RESOURCES);
+    assert_int_equal(explain_wait(&lab.workload, near, 0, &why), WAIT_REASON__RESOURCES);
     assert_non_null(strstr(why.message, "binding is enforced"));
     finish(&lab, cores);
     assert_string_equal(where(&lab, near), "gpu1:1/0/0");

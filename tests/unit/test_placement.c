@@ -79,7 +79,7 @@ TEST(memory_is_booked)
     LAB(lab, "lab.conf");
     LiveJob *first = submit(&lab, "-w gpu1 --mem=10G"), *second = submit(&lab, "-w gpu1 --mem=7G");
     Error why;
-    assert_int_equal(explain_wait(&lab.workload, second, &why), WAIT_REASON__RESOURCES);
+    assert_int_equal(explain_wait(&lab.workload, second, 0, &why), WAIT_REASON__RESOURCES);
     assert_non_null(strstr(why.message, "7G of memory on one node; the most free is 6G"));
     finish(&lab, first);
     assert_int_equal(second->record->state, JOB_STATE__RUNNING);
@@ -102,7 +102,7 @@ TEST(a_users_limit_holds_back_only_that_user)
     LiveJob *first = submit(&lab, "-p short");
     submit(&lab, "-p short");
     const LiveJob *third = submit(&lab, "-p short");
-    assert_int_equal(explain_wait(&lab.workload, third, NULL), WAIT_REASON__USER_LIMIT);
+    assert_int_equal(explain_wait(&lab.workload, third, 0, NULL), WAIT_REASON__USER_LIMIT);
     assert_int_equal(try_submitting(&lab, 2, "-p short", &error)->record->state, JOB_STATE__RUNNING);
     finish(&lab, first);
     assert_int_equal(third->record->state, JOB_STATE__RUNNING);

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "client/client.h"
+
 bool answer_about(About about, const char *usage, OptionTable table)
 {
     if (about.help)
@@ -11,7 +13,7 @@ bool answer_about(About about, const char *usage, OptionTable table)
     return about.help || about.version;
 }
 
-void explain_refusal(const char *context, Error *error)
+const char *refusal_phrase(Refusal refusal)
 {
     /* Scripts and tools look for these. */
     static const char *const phrases[] = {
@@ -25,9 +27,35 @@ void explain_refusal(const char *context, Error *error)
         [REFUSAL__NEVER_FITS] = "Requested node configuration is not available",
         [REFUSAL__OVER_TIME_LIMIT] = "Requested time limit is invalid (missing or exceeds some limit)",
         [REFUSAL__ALREADY_ENDED] = "Job/step already completing or completed",
+        [REFUSAL__BAD_DEPENDENCY] = "Job dependency problem",
+        [REFUSAL__NO_SUCH_LICENCE] = "Invalid license specification",
+        [REFUSAL__NO_SUCH_RESERVATION] = "Requested reservation is invalid",
+        [REFUSAL__QUEUE_CLOSED] = "Required partition not available (inactive or drain)",
+        [REFUSAL__ALREADY_STARTED] = "Job is no longer pending execution",
+        [REFUSAL__NOT_RERUNNABLE] = "Requested operation is presently disabled",
     };
-    if (error->kind >= LENGTH(phrases) || !phrases[error->kind])
+    return refusal < LENGTH(phrases) ? phrases[refusal] : NULL;
+}
+
+void explain_refusal(const char *context, Error *error)
+{
+    if (!refusal_phrase(error->kind))
         return;
     say("error: %s", error->message);
-    error_set(error, error->kind, "%s: %s", context, phrases[error->kind]);
+    error_set(error, error->kind, "%s: %s", context, refusal_phrase(error->kind));
+}
+
+bool check_clusters(Arena *arena, const char *names, Error *error)
+{
+    Strings list = split(arena, names ?: "", ",");
+    if (!list.count || strings_contain(list, "all") || strings_contain(list, "-1"))
+        return true;
+    const Reply *reply = call_cluster(arena, CALL(PING, .ping = NO_DETAILS), error);
+    return reply && (strings_contain(list, reply->cluster) ||
+                     fail(error, "No cluster '%s' is known; this one is %s", names, reply->cluster));
+}
+
+bool set_clusters(Arena *arena, void *field, const char *value, Error *error)
+{
+    return check_clusters(arena, value, error);
 }

@@ -42,6 +42,8 @@ static bool take_directive(const Reader *reader, const char *text, Translator *t
         return false;
     for (size_t i = first; i < reader->choices->count; i++)
         reader->choices->items[i].origin = format(arena, "%s:%zu", reader->script.name, reader->line);
+    if (strays.count && (equal(strays.items[0], "hetjob") || equal(strays.items[0], "packjob")))
+        return fail(error, "heterogeneous jobs are not supported; submit the parts as jobs of their own");
     return !strays.count ||
            fail(error, "Invalid directive found in batch script: %s (a value with spaces needs quotes)",
                 strays.items[0]);

@@ -1,7 +1,9 @@
-/* --export: which of the caller's variables a job is given. */
+/* --export and its kin: which variables a job is given. */
 #pragma once
 
 #include "base/environment.h"
+#include "dialects/slurm/wishes.h"
 
-/* `list` is the option's value, or NULL for all of them. */
-Environment exported_environment(Arena *arena, const char *list);
+/* Without ALL, a script starts from a fresh login's variables and a task from the bare ones. */
+MUST_CHECK bool exported_environment(Arena *arena, const Wishes *wishes, bool for_script,
+                                     Environment *environment, Error *error);

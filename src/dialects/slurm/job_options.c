@@ -1,20 +1,15 @@
 /* The options that describe a job or a step. */
 #include "dialects/slurm/binding_values.h"
+#include "dialects/slurm/timing_values.h"
 #include "dialects/slurm/values.h"
 
 #define AT(field) offsetof(Wishes, field)
-#define HINT(name, letter, value)                                                                            \
-    {                                                                                                        \
-        name, letter, value, NULL, set_nothing, 0, NULL                                                      \
-    }
-#define UNHEEDED(name, letter, value)                                                                        \
-    {                                                                                                        \
-        name, letter, value, NULL, set_unheeded, 0, NULL                                                     \
-    }
-#define REFUSED(name, letter, value)                                                                         \
-    {                                                                                                        \
-        name, letter, value, NULL, NULL, 0, NULL                                                             \
-    }
+
+/* clang-format off */
+#define HINT(name, letter, value, why) {name, letter, value, why, set_nothing, 0, NULL}
+#define UNHEEDED(name, letter, value, why) {name, letter, value, why, set_unheeded, 0, NULL}
+#define REFUSED REFUSED_OPTION
+/* clang-format on */
 
 #define GPU_BIND_HELP "closest, single:TASKS, per_task:GPUS, map_gpu:LIST, mask_gpu:LIST or none"
 #define DISTRIBUTION_HELP "ranks go to nodes by block, cyclic, plane=SIZE or arbitrary"
@@ -24,9 +19,9 @@
  */
 /* clang-format off */
 static const Option shared[] = {
-    {"job-name", 'J', "NAME", "name the job", set_text, AT(name), "JOB_NAME"},
-    {"partition", 'p', "QUEUE", "run in this queue", set_text, AT(queue), "PARTITION"},
-    {"time", 't', "TIME", "stop after MINUTES, H:M:S or D-H:M", set_time_limit, AT(time_limit_s), "TIMELIMIT"},
+    {"job-name", 'J', "NAME", "name the job", set_text, AT(terms.name), "JOB_NAME"},
+    {"partition", 'p', "QUEUES", "run in this queue, or the first of several that has room", set_text, AT(terms.queue), "PARTITION"},
+    {"time", 't', "TIME", "stop after MINUTES, H:M:S or D-H:M", set_time_limit, AT(terms.time_limit_s), "TIMELIMIT"},
     {"nodes", 'N', "MIN[-MAX]", "use this many nodes", set_span, AT(nodes), NULL},
     {"ntasks", 'n', "N", "make room for this many tasks", set_count, AT(tasks), NULL},
     {"ntasks-per-node", 0, "N", "tasks on each node", set_count, AT(tasks_per_node), NULL},
@@ -44,43 +39,77 @@ static const Option shared[] = {
     {"constraint", 'C', "FEATURES", "only nodes with a, a&b, a|b or [a|b]", set_constraint, AT(constraint), "CONSTRAINT"},
     {"prefer", 0, "FEATURES", "such nodes, if they are free", set_constraint, AT(preference), NULL},
     {"nodelist", 'w', "NODES", "include these nodes", set_hosts, AT(required_nodes), NULL},
-    {"nodefile", 'F', "FILE", NULL, set_hosts, AT(required_nodes), NULL},
+    {"nodefile", 'F', "FILE", "include the nodes that it lists", set_host_file, AT(required_nodes), NULL},
     {"exclude", 'x', "NODES", "avoid these nodes", set_hosts, AT(excluded_nodes), NULL},
     {"exclusive", 0, "[=user]", "take whole nodes, with their GPUs and memory", set_flag, AT(exclusive), "EXCLUSIVE"},
-    {"spread-job", 0, NULL, "use as many nodes as possible", set_flag, AT(spread), NULL},
+    {"spread-job", 0, NULL, "use as many nodes as possible", set_flag, AT(spread), "SPREAD_JOB"},
     {"gres-flags", 0, "FLAG", "enforce-binding: only cores next to the GPUs; or disable-binding", set_gres_flags, AT(nearness), "GRES_FLAGS"},
     {"gpu-bind", 0, "RULE", GPU_BIND_HELP, set_gpu_bind, AT(gpu_bind), "GPU_BIND"},
     {"distribution", 'm', "WAY", DISTRIBUTION_HELP, set_distribution, AT(distribution), "DISTRIBUTION"},
     {"hint", 0, "HINT", HINT_HELP, set_hint, AT(hint), "HINT"},
-    {"threads-per-core", 0, "N", "with 1, the same", set_count, AT(threads_per_core), "THREADS_PER_CORE"},
-    {"ntasks-per-core", 0, "N", NULL, set_count, AT(tasks_per_core), NULL},
+    {"threads-per-core", 0, "N", "only nodes with that many; with 1, use one thread of each core", set_count, AT(layout.threads_per_core), "THREADS_PER_CORE"},
+    {"ntasks-per-core", 0, "N", "with 1, give each task a whole core", set_count, AT(tasks_per_core), NULL},
     {"overcommit", 'O', NULL, "let a node's tasks share CPUs", set_flag, AT(overcommit), "OVERCOMMIT"},
     {"chdir", 'D', "DIR", "start in this directory", set_text, AT(directory), NULL},
-    {"account", 'A', "NAME", "record this account", set_text, AT(account), "ACCOUNT"},
-    {"qos", 'q', "NAME", "record this quality of service", set_text, AT(qos), "QOS"},
-    {"comment", 0, "TEXT", "record this comment", set_text, AT(comment), NULL},
+    {"account", 'A', "NAME", "record this account", set_text, AT(terms.account), "ACCOUNT"},
+    {"qos", 'q', "NAME", "record this quality of service", set_text, AT(terms.qos), "QOS"},
+    {"comment", 0, "TEXT", "record this comment", set_text, AT(terms.comment), NULL},
+    {"wckey", 0, "KEY", "record this key for reports", set_text, AT(label), "WCKEY"},
+    {"mincpus", 0, "N", "at least this many CPUs on each node", set_count, AT(min_cpus), NULL},
+    {"sockets-per-node", 0, "N", "only nodes with that many", set_count, AT(layout.sockets), NULL},
+    {"cores-per-socket", 0, "N", "only nodes with that many", set_count, AT(layout.cores_per_socket), NULL},
+    {"extra-node-info", 'B', "S[:C[:T]]", "only nodes with that many sockets, cores and threads", set_layout, AT(layout), NULL},
+    {"gpus-per-socket", 0, "[TYPE:]N", "GPUs on each node, for each of --sockets-per-node", set_gpus, AT(gpus_per_socket), NULL},
+    {"licenses", 'L', "NAME[:N],...", "wait for these licences", set_licences, AT(terms), NULL},
+    {"dependency", 'd', "KIND:JOB,...", "wait for jobs: after, afterany, afterok, afternotok, aftercorr; or singleton", set_dependencies, AT(terms), NULL},
+    {"begin", 'b', "TIME", "start no earlier than 16:00, now+1hour or 2026-01-30T16:00", set_moment, AT(terms.begin_time), NULL},
+    {"deadline", 0, "TIME", "give up once it can no longer end by then", set_moment, AT(terms.deadline), NULL},
+    {"time-min", 0, "TIME", "let the limit be cut to this, for the queue or the deadline", set_duration, AT(terms.min_time_s), NULL},
+    {"hold", 'H', NULL, "wait until `scontrol release`", set_flag, AT(hold), NULL},
+    {"nice", 0, "[=N]", "let less nice jobs go first", set_nice, AT(terms.nice), NULL},
+    {"signal", 0, "[B:]SIGNAL[@SECONDS]", "signal the steps, or with B: the script, before the limit", set_notice, AT(notice), "SIGNAL"},
+    {"mail-type", 0, "EVENTS", "send mail at BEGIN, END, FAIL, REQUEUE, TIME_LIMIT or ALL", set_mail_events, AT(terms.mail_events), NULL},
+    {"mail-user", 0, "ADDRESS", "send it there", set_text, AT(terms.mail_address), NULL},
+    {"reservation", 0, "NAME", "run in this reservation, which must exist", set_text, AT(terms.reservation), "RESERVATION"},
+    {"clusters", 'M', "NAMES", "submit only if this cluster is among them", set_text, AT(clusters), "CLUSTERS"},
+    {"test-only", 0, NULL, "say when and where it would start, and submit nothing", set_flag, AT(only_test), NULL},
+    {"propagate", 0, "[=LIMITS]", "carry these of your ulimits over, rather than CORE, FSIZE, NOFILE and STACK", set_limits, AT(limits), NULL},
     {"quiet", 'Q', NULL, "print only errors", set_flag, AT(quiet), NULL},
-    ABOUT_OPTIONS(Wishes),
+    {"help", 'h', NULL, "show this help", set_flag, AT(about.help), NULL},
+    {"usage", 0, NULL, NULL, set_flag, AT(about.help), NULL},
+    {"version", 'V', NULL, "show the Slurm release that this follows", set_flag, AT(about.version), NULL},
 
-    HINT("verbose", 'v', NULL), HINT("oversubscribe", 's', NULL), HINT("switches", 0, "N"),
-    HINT("time-min", 0, "TIME"), HINT("wait-all-nodes", 0, "0|1"), HINT("wckey", 0, "KEY"),
-    HINT("acctg-freq", 0, "SPEC"), HINT("profile", 0, "SPEC"), HINT("use-min-nodes", 0, NULL),
-    HINT("network", 0, "SPEC"), HINT("delay-boot", 0, "TIME"),
+    HINT("verbose", 'v', NULL, "there is no more to say"),
+    HINT("oversubscribe", 's', NULL, "jobs never share a core"),
+    HINT("switches", 0, "N", "the network's layout is not known"),
+    HINT("network", 0, "SPEC", "the network is not managed"),
+    HINT("wait-all-nodes", 0, "0|1", "a job always waits for all of its nodes"),
+    HINT("acctg-freq", 0, "SPEC", "use is always recorded"),
+    HINT("profile", 0, "SPEC", "use is always recorded"),
+    HINT("use-min-nodes", 0, NULL, "any size in the range is right"),
+    HINT("delay-boot", 0, "TIME", "nodes are never rebooted"),
+    HINT("power", 0, "FLAGS", "power is not managed"),
+    HINT("cluster-constraint", 0, "FEATURES", "there is one cluster"),
 
-    UNHEEDED("mail-type", 0, "EVENTS"), UNHEEDED("mail-user", 0, "ADDRESS"), UNHEEDED("nice", 0, "[=N]"),
-    UNHEEDED("priority", 0, "N"), UNHEEDED("cpu-freq", 0, "SPEC"), UNHEEDED("gpu-freq", 0, "SPEC"),
-    UNHEEDED("tmp", 0, "SIZE"), UNHEEDED("contiguous", 0, NULL), UNHEEDED("no-kill", 'k', "[=off]"),
-    UNHEEDED("mem-bind", 0, "SPEC"), UNHEEDED("core-spec", 'S', "N"), UNHEEDED("thread-spec", 0, "N"),
+    UNHEEDED("priority", 0, "N", "use --nice"),
+    UNHEEDED("cpu-freq", 0, "SPEC", "clocks are left as they are"),
+    UNHEEDED("gpu-freq", 0, "SPEC", "clocks are left as they are"),
+    UNHEEDED("tmp", 0, "SIZE", "disk space is not booked"),
+    UNHEEDED("contiguous", 0, NULL, "nodes are chosen by what they have free"),
+    UNHEEDED("no-kill", 'k', "[=off]", "a job ends when one of its nodes fails"),
+    UNHEEDED("mem-bind", 0, "SPEC", "memory follows the cores"),
+    UNHEEDED("core-spec", 'S', "N", "no cores are set aside"),
+    UNHEEDED("thread-spec", 0, "N", "no cores are set aside"),
+    UNHEEDED("ntasks-per-socket", 0, "N", "tasks go on the sockets of their GPUs"),
 
-    REFUSED("begin", 'b', "TIME"), REFUSED("deadline", 0, "TIME"), REFUSED("dependency", 'd', "LIST"),
-    REFUSED("hold", 'H', NULL), REFUSED("signal", 0, "SPEC"), REFUSED("licenses", 'L', "LIST"),
-    REFUSED("reservation", 0, "NAME"), REFUSED("clusters", 'M', "LIST"),
-    REFUSED("test-only", 0, NULL), REFUSED("uid", 0, "USER"), REFUSED("gid", 0, "GROUP"),
-    REFUSED("container", 0, "PATH"), REFUSED("reboot", 0, NULL), REFUSED("bb", 0, "SPEC"),
-    REFUSED("mincpus", 0, "N"), REFUSED("gpus-per-socket", 0, "N"), REFUSED("sockets-per-node", 0, "N"),
-    REFUSED("cores-per-socket", 0, "N"), REFUSED("ntasks-per-socket", 0, "N"),
-    REFUSED("extra-node-info", 'B', "SPEC"), REFUSED("kill-on-invalid-dep", 0, "yes|no"),
-    };
+    REFUSED("uid", 0, "USER", "submit as that user, with sudo -u"),
+    REFUSED("gid", 0, "GROUP", "submit with that group, with sg"),
+    REFUSED("container", 0, "PATH", "start the container from the script"),
+    REFUSED("reboot", 0, NULL, "nodes are never rebooted"),
+    REFUSED("bb", 0, "SPEC", "there are no burst buffers"),
+    REFUSED("bbf", 0, "FILE", "there are no burst buffers"),
+    REFUSED("mcs-label", 0, "LABEL", "use --exclusive to keep other jobs away"),
+};
 
 static const Option for_sbatch[] = {
     {"output", 'o', "FILE", "write output there; %j is the job's id", set_text, AT(output), "SBATCH_OUTPUT"},
@@ -94,14 +123,21 @@ static const Option for_sbatch[] = {
     {"wait", 'W', NULL, "wait for the job, and exit as it did", set_flag, AT(wait), "SBATCH_WAIT"},
     {"parsable", 0, NULL, "print only the job's id", set_flag, AT(parsable), NULL},
     {"ignore-pbs", 0, NULL, "pass over #PBS and #BSUB lines", set_flag, AT(ignore_foreign), "SBATCH_IGNORE_PBS"},
-    UNHEEDED("propagate", 0, "[=LIMITS]"), UNHEEDED("get-user-env", 0, "[=MODE]"),
-    REFUSED("array", 'a', "INDEXES"), REFUSED("export-file", 0, "FILE"), REFUSED("batch", 0, "FEATURES"),
+    {"array", 'a', "INDEXES[%N]", "run once for each of 0-9, 1-7:2 or 1,5; at most N at once", set_array, AT(terms), "SBATCH_ARRAY_INX"},
+    {"kill-on-invalid-dep", 0, "yes|no", "cancel it if a dependency can never be met", set_boolean, AT(terms.cancel_if_stuck), NULL},
+    {"export-file", 0, "FILE", "take the variables from this file or descriptor, with NULs between", set_text, AT(export_file), NULL},
+    {"get-user-env", 0, "[=MODE]", "add the variables of a fresh login", set_flag, AT(login_environment), "SBATCH_GET_USER_ENV"},
+    REFUSED("batch", 0, "FEATURES", "the script runs on the job's first node; use --constraint"),
 };
 
 static const Option for_salloc[] = {
     {"immediate", 'I', "[=SECONDS]", "give up unless it starts by then", set_immediate, AT(immediate_s), "SALLOC_IMMEDIATE"},
     {"no-shell", 0, NULL, "run nothing, and keep the job until it is cancelled", set_flag, AT(no_shell), NULL},
-    HINT("bell", 0, NULL), HINT("no-bell", 0, NULL), UNHEEDED("kill-command", 'K', "[=SIGNAL]"), REFUSED("x11", 0, "[=NODES]"),
+    {"kill-command", 'K', "[=SIGNAL]", "signal the command if the job is revoked", set_signal, AT(kill_signal), "SALLOC_KILL_CMD"},
+    {"get-user-env", 0, "[=MODE]", "add the variables of a fresh login", set_flag, AT(login_environment), NULL},
+    HINT("bell", 0, NULL, "it is silent"),
+    HINT("no-bell", 0, NULL, "it is silent"),
+    REFUSED("x11", 0, "[=NODES]", "displays are not forwarded; use ssh -X"),
 };
 
 static const Option for_srun[] = {
@@ -131,10 +167,24 @@ static const Option for_srun[] = {
     {"immediate", 'I', "[=SECONDS]", "give up unless it starts by then", set_immediate, AT(immediate_s), "SLURM_IMMEDIATE"},
     {"quit-on-interrupt", 0, NULL, "end the step at the first Ctrl-C", set_flag, AT(step.stop_at_first_interrupt), NULL},
     {"disable-status", 'X', NULL, NULL, set_flag, AT(step.stop_at_first_interrupt), "SLURM_DISABLE_STATUS"},
-    HINT("external-launcher", 0, NULL), HINT("threads", 'T', "N"), HINT("msg-timeout", 0, "SECONDS"), HINT("slurmd-debug", 0, "LEVEL"),
-    UNHEEDED("propagate", 0, "[=LIMITS]"), UNHEEDED("accel-bind", 0, "SPEC"), UNHEEDED("preserve-env", 'E', NULL), UNHEEDED("resv-ports", 0, "[=N]"),
-    REFUSED("bcast", 0, "[=PATH]"), REFUSED("x11", 0, "[=NODES]"), REFUSED("het-group", 0, "LIST"), REFUSED("prolog", 0, "FILE"),
-    REFUSED("epilog", 0, "FILE"), REFUSED("task-prolog", 0, "FILE"), REFUSED("task-epilog", 0, "FILE"), REFUSED("no-allocate", 'Z', NULL),
+    HINT("external-launcher", 0, NULL, "launchers are recognised"),
+    HINT("threads", 'T', "N", "one thread serves every node"),
+    HINT("msg-timeout", 0, "SECONDS", "it waits for as long as it takes"),
+    HINT("slurmd-debug", 0, "LEVEL", "there is no more to say"),
+    HINT("compress", 0, "[=KIND]", "it only goes with --bcast"),
+    HINT("send-libs", 0, "[=yes|no]", "it only goes with --bcast"),
+    HINT("bcast-exclude", 0, "PATHS", "it only goes with --bcast"),
+    UNHEEDED("accel-bind", 0, "SPEC", "use --gpu-bind"),
+    UNHEEDED("preserve-env", 'E', NULL, "a task's variables describe its step"),
+    UNHEEDED("resv-ports", 0, "[=N]", "no MPI needs them here"),
+    REFUSED("bcast", 0, "[=PATH]", "keep the program where every node can read it"),
+    REFUSED("x11", 0, "[=NODES]", "displays are not forwarded; use ssh -X"),
+    REFUSED("het-group", 0, "LIST", "a job has one shape"),
+    REFUSED("prolog", 0, "FILE", "run it before srun"),
+    REFUSED("epilog", 0, "FILE", "run it after srun"),
+    REFUSED("task-prolog", 0, "FILE", "wrap the command in a script"),
+    REFUSED("task-epilog", 0, "FILE", "wrap the command in a script"),
+    REFUSED("no-allocate", 'Z', NULL, "every task belongs to a job"),
 };
 /* clang-format on */
 

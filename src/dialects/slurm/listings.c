@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/bounds.h"
+#include "base/system.h"
+
 bool set_letters(Arena *arena, void *field, const char *value, Error *error)
 {
     Appearance *look = field;
@@ -14,6 +17,24 @@ bool set_letters(Arena *arena, void *field, const char *value, Error *error)
 bool set_names(Arena *arena, void *field, const char *value, Error *error)
 {
     ((Appearance *)field)->names = value;
+    return true;
+}
+
+bool set_period(Arena *arena, void *field, const char *value, Error *error)
+{
+    return parse_count(value, 1, MAX_SECONDS, field, error);
+}
+
+bool set_fields(Arena *arena, void *field, const char *value, Error *error)
+{
+    return set_list(arena, field, strings_join(arena, split(arena, value, " "), ","), error);
+}
+
+bool appearance_repeats(const Appearance *look)
+{
+    if (!look->every_s || putchar('\n') == EOF || fflush(stdout) != 0)
+        return false;
+    pause_for(SECONDS(look->every_s));
     return true;
 }
 
@@ -30,7 +51,7 @@ bool appearance_print(const Appearance *look, ColumnTable table, Layout layout, 
     if (look->sort && !listing_sort(rows, table, look->sort, error))
         return fail_within(error, "%s", "Invalid sort specification");
     char date[32];
-    if (look->is_long && !look->no_titles && ctime_r(&(time_t){time(NULL)}, date))
+    if ((look->is_long || look->every_s) && !look->no_titles && ctime_r(&(time_t){time(NULL)}, date))
         fputs(date, stdout);
     listing_print(rows, layout, !look->no_titles);
     return true;

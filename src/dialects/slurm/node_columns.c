@@ -1,7 +1,10 @@
 #include "dialects/slurm/node_columns.h"
 
+#include <ctype.h>
+
 #include "base/hostlist.h"
 #include "base/system.h"
+#include "dialects/slurm/commands.h"
 #include "dialects/slurm/node_terms.h"
 
 static const char *names_of(Arena *arena, const NodeGroup *group)
@@ -33,7 +36,11 @@ static const char *sockets_cores_threads(Arena *arena, Shape shape)
     return format(arena, "%u:%u:%u", shape.sockets, shape.cores_per_socket, shape.threads_per_core);
 }
 
-#define COUNT(number) format(arena, "%" PRIu64, (uint64_t)(number))
+static const char *availability(const QueueSettings *queue)
+{
+    return queue->closed ? queue->stopped ? "inact" : "drain" : queue->stopped ? "down" : "up";
+}
+
 #define TIME_OR(seconds, none) ((seconds) ? format_brief_duration(arena, seconds) : (none))
 #define OF_NODE(expression) (node ? (expression) : "n/a")
 
@@ -42,7 +49,7 @@ static const char *sockets_cores_threads(Arena *arena, Shape shape)
 #define COLUMNS(X) \
     X('P', partition, "PARTITION", MAY_CUT, format(arena, "%s%s", queue->name, queue->is_default ? "*" : "")) \
     X('R', partitionname, "PARTITION", MAY_CUT, queue->name) \
-    X('a', available, "AVAIL", MAY_CUT, "up") \
+    X('a', available, "AVAIL", MAY_CUT, availability(queue)) \
     X('l', time, "TIMELIMIT", NEVER_CUT, TIME_OR(queue->max_time_s, "infinite")) \
     X('L', defaulttime, "DEFAULTTIME", NEVER_CUT, TIME_OR(queue->default_time_s, "n/a")) \
     X('s', size, "JOB_SIZE", MAY_CUT, "1-infinite") \
@@ -60,7 +67,7 @@ static const char *sockets_cores_threads(Arena *arena, Shape shape)
     X('T', statelong, "STATE", MAY_CUT, OF_NODE(node_state_name(node).name)) \
     X('E', reason, "REASON", MAY_CUT, OF_NODE(or_else(node->reason, "none"))) \
     X('u', user, "USER", MAY_CUT, OF_NODE(*node->reason ? "roster" : "Unknown")) \
-    X('H', timestamp, "TIMESTAMP", MAY_CUT, OF_NODE(*node->reason ? format_time(arena, node->since) : "Unknown")) \
+    X('H', timestamp, "TIMESTAMP", MAY_CUT, OF_NODE(*node->reason ? time_or(arena, node->since, "Unknown") : "Unknown")) \
     X('c', cpus, "CPUS", NEVER_CUT, OF_NODE(COUNT(node_shape(node).cpus))) \
     X('X', sockets, "SOCKETS", NEVER_CUT, OF_NODE(COUNT(node_shape(node).sockets))) \
     X('Y', cores, "CORES", NEVER_CUT, OF_NODE(COUNT(node_shape(node).cores_per_socket))) \
@@ -74,6 +81,18 @@ static const char *sockets_cores_threads(Arena *arena, Shape shape)
     X('w', weight, "WEIGHT", NEVER_CUT, "1") \
     X('f', features, "AVAIL_FEATURES", MAY_CUT, OF_NODE(or_null(strings_join(arena, STRINGS_OF(node, features), ",")))) \
     X('G', gres, "GRES", MAY_CUT, OF_NODE(or_null(node_gres(arena, node)))) \
+    X(0, statecomplete, "STATECOMPLETE", MAY_CUT, OF_NODE(node_whole_state(arena, node, tolower))) \
+    X('U', userlong, "USER", MAY_CUT, show_user(arena, row)) \
+    X('v', version, "VERSION", MAY_CUT, SLURM_RELEASE) \
+    X('B', maxcpuspernode, "MAX_CPUS_PER_NODE", MAY_CUT, "UNLIMITED") \
+    X('S', allocnodes, "ALLOCNODES", MAY_CUT, "all") \
+    X('V', cluster, "CLUSTER", MAY_CUT, "N/A") \
+    X('p', prioritytier, "PRIO_TIER", NEVER_CUT, "1") \
+    X('I', priorityjobfactor, "PRIO_JOB_FACTOR", NEVER_CUT, "1") \
+    X('M', preemptmode, "PREEMPT_MODE", MAY_CUT, "OFF") \
+    X(0, comment, "COMMENT", MAY_CUT, "(null)") \
+    X(0, extra, "EXTRA", MAY_CUT, "(null)") \
+    X(0, port, "PORT", NEVER_CUT, "0") \
     X(0, gresused, "GRES_USED", MAY_CUT, OF_NODE(or_null(node_gres_used(arena, node))))
 
 #define DEFINE(letter, name, title, kind, expression) \
@@ -84,13 +103,13 @@ static const char *sockets_cores_threads(Arena *arena, Shape shape)
         __attribute__((unused)) const NodeView *node = group->count ? group->nodes[0] : NULL; \
         return expression; \
     }
-#define LIST(letter, name, title, kind, expression) {letter, #name, title, show_##name, kind},
+#define LIST(letter, name, title, kind, expression) {letter, #name, title, show_##name, kind, 0},
 
 COLUMNS(DEFINE)
 
 static const Column columns[] = {
     COLUMNS(LIST)
-    {'b', "features_act", "ACTIVE_FEATURES", show_features, MAY_CUT},
+    {'b', "features_act", "ACTIVE_FEATURES", show_features, MAY_CUT, 0},
 };
 /* clang-format on */
 

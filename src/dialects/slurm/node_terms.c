@@ -22,6 +22,8 @@ StateName node_state_name(const NodeView *node)
 {
     if (!node->up)
         return (StateName){"down*", "down*"};
+    if (node->set_down)
+        return (StateName){"down", "down"};
     if (node->drained)
         return node->used_cpus ? (StateName){"draining", "drng"} : (StateName){"drained", "drain"};
     if (node->ending_jobs)
@@ -30,6 +32,57 @@ StateName node_state_name(const NodeView *node)
         return (StateName){"idle", "idle"};
     return node->used_cpus < node_shape(node).cpus ? (StateName){"mixed", "mix"}
                                                    : (StateName){"allocated", "alloc"};
+}
+
+const char *node_base_state(const NodeView *node)
+{
+    if (!node->up || node->set_down)
+        return "down";
+    return !node->used_cpus ? "idle" : node->used_cpus < node_shape(node).cpus ? "mixed" : "allocated";
+}
+
+Strings node_state_flags(Arena *arena, const NodeView *node)
+{
+    return split(arena,
+                 format(arena, "%s,%s,%s", node->ending_jobs ? "COMPLETING" : "",
+                        node->drained && !node->set_down ? "DRAIN" : "", node->up ? "" : "NOT_RESPONDING"),
+                 ",");
+}
+
+char *node_whole_state(Arena *arena, const NodeView *node, int (*change_case)(int))
+{
+    Strings flags = node_state_flags(arena, node);
+    char *state = format(arena, "%s%s%s", node_base_state(node), flags.count ? "+" : "",
+                         strings_join(arena, flags, "+"));
+    for (char *letter = state; *letter; letter++)
+        *letter = (char)change_case((unsigned char)*letter);
+    return state;
+}
+
+const char *queue_state(const QueueSettings *queue)
+{
+    return queue->closed ? queue->stopped ? "INACTIVE" : "DRAIN" : queue->stopped ? "DOWN" : "UP";
+}
+
+static const char *gpu_tres(Arena *arena, size_t gpus)
+{
+    return gpus ? format(arena, ",gres/gpu=%zu", gpus) : "";
+}
+
+char *node_tres(Arena *arena, const NodeView *node)
+{
+    Shape shape = node_shape(node);
+    return format(arena, "cpu=%u,mem=%s,billing=%u%s", shape.cpus,
+                  format_size(arena, node->machine->inventory->memory_mib), shape.cpus,
+                  gpu_tres(arena, shape.gpus));
+}
+
+const char *node_tres_used(Arena *arena, const NodeView *node)
+{
+    return !node->used_cpus
+               ? ""
+               : format(arena, "cpu=%u,mem=%s%s", node->used_cpus, format_size(arena, node->used_memory_mib),
+                        gpu_tres(arena, node->n_used_items));
 }
 
 /* Items of one map and type, with a set of numbers to show after their count. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/indexes.h"
 #include "base/units.h"
 
 #define MAX_PADDING 10
@@ -12,6 +13,7 @@ static const char *field_value(Arena *arena, char letter, const TaskView *task)
 {
     const Job *job = task->job;
     const Step *step = task->step;
+    const Indexes *tasks = job->request->array;
     const char *id = job->id ? format(arena, "%" PRIu64, job->id) : NULL;
     const struct {
         char letter;
@@ -19,8 +21,10 @@ static const char *field_value(Arena *arena, char letter, const TaskView *task)
     } fields[] = {
         {'j', id},
         {'J', step ? format(arena, "%s.%u", id, step->id) : id},
-        {'A', id},
-        {'a', NO_ARRAY_TASK},
+        {'A', job->array ? format(arena, "%" PRIu64, job->array->id) : id},
+        {'a', !tasks                             ? NO_ARRAY_TASK
+              : job->id && indexes_is_one(tasks) ? format(arena, "%u", indexes_first(tasks))
+                                                 : NULL},
         {'%', "%"},
         {'n', format(arena, "%u", task->node)},
         {'t', format(arena, "%u", task->rank)},

@@ -2,20 +2,17 @@
 
 #include <ctype.h>
 
+#include "base/bounds.h"
+#include "base/config.h"
 #include "base/hostlist.h"
 #include "base/request.h"
 #include "base/system.h"
 #include "dialects/slurm/commands.h"
-#include "dialects/slurm/job_columns.h"
 #include "dialects/slurm/node_terms.h"
 #include "dialects/slurm/profile.h"
+#include "dialects/slurm/timing_values.h"
 
 #define LINE(...) APPEND(arena, lines->items, lines->count, format(arena, __VA_ARGS__))
-
-static const char *time_or(Arena *arena, Millis time, const char *none)
-{
-    return time ? format_time(arena, time) : none;
-}
 
 static const char *duration_or(Arena *arena, uint32_t seconds, const char *none)
 {
@@ -27,23 +24,31 @@ static void add_progress(Arena *arena, Strings *lines, const JobView *view, bool
     const Job *job = view->job;
     const Request *request = job->request;
     const Ending *ending = job->ending ?: &(Ending)ENDING__INIT;
-    const char *submitted = format_time(arena, job->submit_time);
-    LINE("JobId=%" PRIu64 " JobName=%s", job->id, request->name);
+    const char *submitted = time_or(arena, job->submit_time, "Unknown");
+    Text array = text_new(arena);
+    if (job->array)
+        text_format(&array, " ArrayJobId=%" PRIu64 " ArrayTaskId=%s", job->array->id,
+                    job_tasks_text(arena, job));
+    if (job->array && request->throttle)
+        text_format(&array, " ArrayTaskThrottle=%u", request->throttle);
+    LINE("JobId=%" PRIu64 "%s JobName=%s", job->id, array.data, request->name);
     LINE("UserId=%s(%u) GroupId=%s(%u) MCS_label=N/A", job->owner->user, job->owner->uid, job->owner->group,
          job->owner->gid);
-    LINE("Priority=%u Nice=0 Account=%s QOS=%s", job_priority(job), or_null(request->account),
+    LINE("Priority=%u Nice=%d Account=%s QOS=%s", job_priority(job), request->nice, or_null(request->account),
          or_else(request->qos, DEFAULT_QOS));
-    LINE("JobState=%s Reason=%s Dependency=(null)", job_state_name(job).name, job_reason(view));
+    LINE("JobState=%s Reason=%s Dependency=%s", job_state_name(job).name, job_reason(view),
+         or_null(format_dependencies(arena, request)));
     LINE("Requeue=%d Restarts=%u BatchFlag=%d Reboot=0 ExitCode=%u:%u", request->rerunnable, job->restarts,
          request->program->lifetime == LIFETIME__SCRIPT, ending->exit_code, ending->signal);
     if (details)
-        LINE("DerivedExitCode=0:0");
-    LINE("RunTime=%s TimeLimit=%s TimeMin=N/A", format_duration(arena, job_elapsed_s(job, wall_clock())),
-         duration_or(arena, request->time_limit_s, "UNLIMITED"));
-    LINE("SubmitTime=%s EligibleTime=%s", submitted, submitted);
-    LINE("AccrueTime=%s", submitted);
-    LINE("StartTime=%s EndTime=%s Deadline=N/A", time_or(arena, job->start_time, "Unknown"),
-         time_or(arena, job_end_time(job), "Unknown"));
+        LINE("DerivedExitCode=%u:%u", job->worst_step_exit >> 8, job->worst_step_exit & 0xFF);
+    LINE("RunTime=%s TimeLimit=%s TimeMin=%s", format_duration(arena, job_elapsed_s(job, wall_clock())),
+         duration_or(arena, request->time_limit_s, "UNLIMITED"),
+         duration_or(arena, request->min_time_s, "N/A"));
+    LINE("SubmitTime=%s EligibleTime=%s", submitted, time_or(arena, job_eligible_time(job), "Unknown"));
+    LINE("AccrueTime=%s", time_or(arena, job->eligible_time, "Unknown"));
+    LINE("StartTime=%s EndTime=%s Deadline=%s", time_or(arena, job_start_time(view), "Unknown"),
+         time_or(arena, job_end_time(job), "Unknown"), time_or(arena, request->deadline, "N/A"));
     LINE("SuspendTime=%s SecsPreSuspend=%" PRIu64 " LastSchedEval=%s Scheduler=Main",
          time_or(arena, job->suspend_time, "None"), job->suspend_time ? job_elapsed_s(job, 0) : 0,
          time_or(arena, job->start_time, submitted));
@@ -53,14 +58,14 @@ static void add_resources(Arena *arena, Strings *lines, const Job *job, bool det
 {
     const Part *part = job->request->parts[0];
     const Amount *memory = part_amount(part, RESOURCE_MEMORY);
-    LINE("Partition=%s AllocNode:Sid=%s:0", job->request->queue, job->request->program->submit_host);
+    LINE("Partition=%s AllocNode:Sid=%s:0", job_queues(arena, job), job->request->program->submit_host);
     LINE("ReqNodeList=%s ExcNodeList=%s", or_null(part->required_nodes), or_null(part->excluded_nodes));
     LINE("NodeList=%s", or_null(job_nodes(arena, job)));
     if (job->n_shares)
         LINE("BatchHost=%s", job->shares[0]->node);
     LINE("NumNodes=%u NumCPUs=%u NumTasks=%u CPUs/Task=%u ReqB:S:C:T=0:0:*:*", job_node_count(job),
          job_cpus(job), job_tasks(job), cpus_per_task(part));
-    LINE("TRES=%s", job_tres(arena, job));
+    LINE("TRES=%s", format_tres(arena, job_tres(job), CPUS_FIRST));
     LINE("Socks/Node=* NtasksPerN:B:S:C=%u:0:*:* CoreSpec=*", part->tasks_per_node);
     if (details && job->n_shares)
         LINE("JOB_GRES=%s", or_null(job_gres(arena, job)));
@@ -70,11 +75,12 @@ static void add_resources(Arena *arena, Strings *lines, const Job *job, bool det
              share_gres(arena, share));
     }
     bool shown = memory && memory->value && memory->scope != SCOPE__PER_GPU;
-    LINE("MinCPUsNode=%u MinMemory%s=%s MinTmpDiskNode=0", cpus_per_task(part) * MAX(part->tasks_per_node, 1),
+    LINE("MinCPUsNode=%u MinMemory%s=%s MinTmpDiskNode=0", job_min_cpus(part),
          shown && memory->scope == SCOPE__PER_CPU ? "CPU" : "Node",
          shown ? format_size(arena, memory->value) : "0");
     LINE("Features=%s DelayBoot=00:00:00", or_null(part->constraint));
-    LINE("OverSubscribe=%s Contiguous=0 Licenses=(null) Network=(null)", part->whole_nodes ? "NO" : "OK");
+    LINE("OverSubscribe=%s Contiguous=0 Licenses=%s Network=(null)", part->whole_nodes ? "NO" : "OK",
+         or_null(format_licences(arena, job->request->licences, job->request->n_licences)));
 }
 
 static void add_program(Arena *arena, Strings *lines, const JobView *view)
@@ -105,6 +111,9 @@ static void add_program(Arena *arena, Strings *lines, const JobView *view)
         if (*gres)
             LINE("%s=%s", scopes[i].name, gres);
     }
+    if (request->mail_events)
+        LINE("MailUser=%s MailType=%s", or_else(request->mail_address, job->owner->user),
+             format_mail_events(arena, request->mail_events));
 }
 
 Strings job_record(Arena *arena, const JobView *view, bool details)
@@ -114,22 +123,6 @@ Strings job_record(Arena *arena, const JobView *view, bool details)
     add_resources(arena, &lines, view->job, details);
     add_program(arena, &lines, view);
     return lines;
-}
-
-static const char *node_state(Arena *arena, const NodeView *node)
-{
-    NodeView in_service = *node;
-    in_service.drained = false;
-    char *state = format(arena, "%s%s%s", node->up ? node_state_name(&in_service).name : "down",
-                         node->drained ? "+drain" : "", node->up ? "" : "+not_responding");
-    for (char *letter = state; *letter; letter++)
-        *letter = (char)toupper((unsigned char)*letter);
-    return state;
-}
-
-static const char *gpu_tres(Arena *arena, size_t gpus)
-{
-    return gpus ? format(arena, ",gres/gpu=%zu", gpus) : "";
 }
 
 Strings node_record(Arena *arena, const NodeView *node, bool details)
@@ -154,18 +147,14 @@ Strings node_record(Arena *arena, const NodeView *node, bool details)
     LINE("OS=%s", or_null(machine->kernel));
     LINE("RealMemory=%" PRIu64 " AllocMem=%" PRIu64 " FreeMem=N/A Sockets=%u Boards=1", memory_mib,
          node->used_memory_mib, shape.sockets);
-    LINE("State=%s ThreadsPerCore=%u TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A", node_state(arena, node),
-         shape.threads_per_core);
+    LINE("State=%s ThreadsPerCore=%u TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A",
+         node_whole_state(arena, node, toupper), shape.threads_per_core);
     LINE("Partitions=%s ", strings_join(arena, STRINGS_OF(node, queues), ","));
     LINE("BootTime=%s SlurmdStartTime=%s", time_or(arena, machine->boot_time, "None"),
          node->up ? since : "None");
     LINE("LastBusyTime=Unknown");
-    LINE("CfgTRES=cpu=%u,mem=%s,billing=%u%s", shape.cpus, format_size(arena, memory_mib), shape.cpus,
-         gpu_tres(arena, shape.gpus));
-    LINE("AllocTRES=%s", !node->used_cpus ? ""
-                                          : format(arena, "cpu=%u,mem=%s%s", node->used_cpus,
-                                                   format_size(arena, node->used_memory_mib),
-                                                   gpu_tres(arena, node->n_used_items)));
+    LINE("CfgTRES=%s", node_tres(arena, node));
+    LINE("AllocTRES=%s", node_tres_used(arena, node));
     LINE("CapWatts=n/a");
     LINE("CurrentWatts=0 AveWatts=0");
     LINE("ExtSensorsJoules=n/s ExtSensorsWatts=0 ExtSensorsTemp=n/s");
@@ -174,7 +163,7 @@ Strings node_record(Arena *arena, const NodeView *node, bool details)
     return record;
 }
 
-Strings queue_record(Arena *arena, const QueueSettings *queue, const Reply *cluster)
+Strings queue_record(Arena *arena, const QueueSettings *queue, const Reply *cluster, const Config *config)
 {
     Strings record = {0}, *lines = &record, names = {0};
     uint64_t cpus = 0, gpus = 0, memory_mib = 0;
@@ -198,10 +187,56 @@ Strings queue_record(Arena *arena, const QueueSettings *queue, const Reply *clus
     LINE("PriorityJobFactor=1 PriorityTier=1 RootOnly=NO ReqResv=NO OverSubscribe=%s",
          queue->exclusive ? "EXCLUSIVE" : "NO");
     LINE("OverTimeLimit=NONE PreemptMode=OFF");
-    LINE("State=UP TotalCPUs=%" PRIu64 " TotalNodes=%zu SelectTypeParameters=NONE", cpus, names.count);
-    LINE("TRES=cpu=%" PRIu64 ",mem=%s,node=%zu,billing=%" PRIu64 "%s", cpus, format_size(arena, memory_mib),
-         names.count, cpus, gpu_tres(arena, gpus));
+    LINE("State=%s TotalCPUs=%" PRIu64 " TotalNodes=%zu SelectTypeParameters=NONE", queue_state(queue), cpus,
+         names.count);
+    LINE("JobDefaults=(null)");
+    LINE("DefMemPer%s MaxMemPerNode=UNLIMITED",
+         config->default_memory_per_cpu_mib
+             ? format(arena, "CPU=%" PRIu64, config->default_memory_per_cpu_mib)
+             : "Node=UNLIMITED");
+    LINE("TRES=%s", format_tres(arena, (Tres){cpus, memory_mib, names.count, gpus}, CPUS_FIRST));
     if (queue->max_running_per_user)
         LINE("MaxJobsPerUser=%u", queue->max_running_per_user);
+    return record;
+}
+
+Strings config_record(Arena *arena, const Config *config)
+{
+    const Setting settings[] = {
+        {"AccountingStorageEnforce", "none"},
+        {"AccountingStorageTRES", "cpu,mem,node,billing,gres/gpu"},
+        {"AccountingStorageType", "accounting_storage/slurmdbd"},
+        {"ClusterName", config->name},
+        {config->default_memory_per_cpu_mib ? "DefMemPerCPU" : "DefMemPerNode",
+         config->default_memory_per_cpu_mib ? format(arena, "%" PRIu64, config->default_memory_per_cpu_mib)
+                                            : "UNLIMITED"},
+        {"EnforcePartLimits", "ANY"},
+        {"Epilog", or_null(config->epilog)},
+        {"FirstJobId", "1"},
+        {"GresTypes", RESOURCE_GPU},
+        {"JobFileAppend", "0"},
+        {"JobRequeue", "1"},
+        {"KillWait", format(arena, "%u sec", config->kill_wait_s ?: DEFAULT_KILL_WAIT_S)},
+        {"Licenses", or_null(format_licences(arena, config->licences, config->n_licences))},
+        {"MaxArraySize", format(arena, "%u", MAX_ARRAY_INDEX + 1)},
+        {"MaxMemPerNode", "UNLIMITED"},
+        {"MaxTasksPerNode", format(arena, "%u", MAX_NODE_TASKS)},
+        {"MinJobAge", format(arena, "%u sec", KEEP_FINISHED_S)},
+        {"MpiDefault", "pmix"},
+        {"OverTimeLimit", "0 min"},
+        {"PreemptMode", "OFF"},
+        {"PriorityType", "priority/basic"},
+        {"Prolog", or_null(config->prolog)},
+        {"PrologEpilogTimeout", format(arena, "%u", config->prolog_timeout_s ?: DEFAULT_PROLOG_TIMEOUT_S)},
+        {"SelectType", "select/cons_tres"},
+        {"SelectTypeParameters", "CR_CORE_MEMORY"},
+        {"SLURM_VERSION", SLURM_RELEASE},
+        {"SlurmdTimeout", format(arena, "%u sec", config->node_timeout_s ?: DEFAULT_NODE_TIMEOUT_S)},
+        {"TmpFS", or_else(config->tmp_directory, DEFAULT_TMP_DIRECTORY)},
+    };
+    Strings record = {0}, *lines = &record;
+    LINE("Configuration data as of %s", format_time(arena, wall_clock()));
+    for (size_t i = 0; i < LENGTH(settings); i++)
+        LINE("%-23s = %s", settings[i].name, settings[i].value);
     return record;
 }

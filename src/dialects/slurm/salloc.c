@@ -10,16 +10,20 @@
 #include "base/file.h"
 #include "base/processes.h"
 #include "client/submission.h"
+#include "dialects/slurm/export.h"
 #include "dialects/slurm/interactive.h"
+#include "dialects/slurm/proposal.h"
 #include "dialects/slurm/variables.h"
 
 #define USAGE "salloc [OPTION]... [COMMAND [ARGUMENT]...]\nWith no command, it starts your shell."
 
-static pid_t start_command(Arena *arena, const Allocation *allocation, Strings command,
+static pid_t start_command(Arena *arena, const Wishes *wishes, const Allocation *allocation, Strings command,
                            const sigset_t *signals, Error *error)
 {
     const Job *job = allocation->reply->jobs[0]->job;
-    Environment environment = environment_current(arena);
+    Environment environment;
+    if (!exported_environment(arena, wishes, false, &environment, error))
+        return -1;
     set_job_variables(&environment, job, allocation->reply->cluster);
     environment_set(&environment, "PWD", "%s", job->request->program->directory);
     if (!command.count)
@@ -54,8 +58,8 @@ static void say_revoked(const Allocation *allocation)
 }
 
 /* The terminal sends its signals to the command itself. Those from elsewhere are passed on. */
-static bool run_command(Arena *arena, const Allocation *allocation, Strings command, Ending *ending,
-                        Error *error)
+static bool run_command(Arena *arena, const Wishes *wishes, const Allocation *allocation, Strings command,
+                        Ending *ending, Error *error)
 {
     static const int numbers[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     sigset_t handled, usual;
@@ -66,7 +70,7 @@ static bool run_command(Arena *arena, const Allocation *allocation, Strings comm
     if (signals < 0 || signal(SIGCHLD, SIG_DFL) == SIG_ERR ||
         pthread_sigmask(SIG_BLOCK, &handled, &usual) != 0)
         return fail(error, "cannot watch for signals: %m");
-    pid_t child = start_command(arena, allocation, command, &usual, error);
+    pid_t child = start_command(arena, wishes, allocation, command, &usual, error);
     struct pollfd sources[] = {{signals, POLLIN, 0}, {errand_descriptor(allocation->attendance), POLLIN, 0}};
     int status = W_EXITCODE(1, 0);
     while (child > 0 && waitpid(child, &status, WNOHANG) == 0) {
@@ -76,6 +80,8 @@ static bool run_command(Arena *arena, const Allocation *allocation, Strings comm
         if (sources[1].revents) {
             say_revoked(allocation);
             sources[1].fd = -1;
+            if (wishes->kill_signal)
+                kill(child, (int)wishes->kill_signal);
         }
         if (sources[0].revents && read(signals, &received, sizeof received) == sizeof received &&
             received.ssi_signo != SIGCHLD && (received.ssi_code != SI_KERNEL || received.ssi_signo == SIGHUP))
@@ -98,10 +104,13 @@ int salloc_main(Arena *arena, Strings words, Error *error)
         return 0;
     if (wishes.no_shell && command.count)
         return !fail(error, "--no-shell runs no command");
-    Request *request = wishes_to_request(arena, &wishes, &warnings, error);
-    say_warnings(warnings);
-    if (!request || !describe_submitter(arena, request->program, wishes.directory, error))
+    Request *request = check_one_shape((Strings){command.items, MIN(command.count, 1)}, error)
+                           ? proposal_make(arena, &wishes, words, warnings, error)
+                           : NULL;
+    if (!request)
         return 1;
+    if (wishes.only_test)
+        return proposal_try(arena, request, error);
     request->name = (char *)or_else(request->name, wishes.no_shell ? "no-shell" : "interactive");
     Allocation allocation = {0};
     if (!allocation_obtain(arena, &wishes, request, true, &allocation, error))
@@ -113,7 +122,7 @@ int salloc_main(Arena *arena, Strings words, Error *error)
 
     Ending ending = ENDING__INIT;
     *error = (Error){0};
-    if (!run_command(arena, &allocation, command, &ending, error))
+    if (!run_command(arena, &wishes, &allocation, command, &ending, error))
         ending.exit_code = 1;
     if (!wishes.quiet)
         say("Relinquishing job allocation %" PRIu64, allocation.id);

@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/request.h"
 #include "client/client.h"
 #include "client/submission.h"
 #include "dialects/slurm/directives.h"
 #include "dialects/slurm/export.h"
 #include "dialects/slurm/profile.h"
+#include "dialects/slurm/proposal.h"
 
 #define USAGE                                                                                                \
     "sbatch [OPTION]... [SCRIPT [ARGUMENT]...]\nThe script may carry options too, in lines that start with " \
@@ -48,12 +50,11 @@ static Bytes without_leading_blanks(Bytes script)
     return (Bytes){script.len - blank, script.data + blank};
 }
 
-static Reply *submit(Arena *arena, Batch *batch, Error *error)
+static Request *make_request(Arena *arena, const Batch *batch, Strings words, Error *error)
 {
     const Wishes *wishes = &batch->wishes;
-    Request *request = wishes_to_request(arena, wishes, &batch->warnings, error);
-    say_warnings(batch->warnings);
-    if (!request || !describe_submitter(arena, request->program, wishes->directory, error))
+    Request *request = proposal_make(arena, wishes, words, batch->warnings, error);
+    if (!request)
         return NULL;
     Program *program = request->program;
     request->name = (char *)or_else(request->name, batch->path    ? basename(batch->path)
@@ -63,9 +64,7 @@ static Reply *submit(Arena *arena, Batch *batch, Error *error)
         program->script_path = path_from(arena, program->submit_directory, batch->path);
     for (size_t i = 1; i < batch->operands.count; i++)
         ADD(arena, program, arguments, batch->operands.items[i]);
-    Environment environment = exported_environment(arena, wishes->export);
-    return submit_job(arena, &slurm_profile, request, without_leading_blanks(batch->script), &environment,
-                      error);
+    return request;
 }
 
 static int wait_for(Arena *arena, uint64_t id, Error *error)
@@ -73,12 +72,33 @@ static int wait_for(Arena *arena, uint64_t id, Error *error)
     const Reply *reply = fflush(stdout) == 0 ? await_milestone(arena, id, MILESTONE__JOB_ENDED, error) : NULL;
     if (!reply)
         return 1;
-    const Ending *ending = reply->jobs[0]->job->ending;
-    if (*ending->detail)
-        say("job %" PRIu64 ": %s", id, ending->detail);
-    if (ending->outcome == OUTCOME__COMPLETED)
-        return 0;
-    return ending->outcome == OUTCOME__FAILED && ending->exit_code ? (int)ending->exit_code : 1;
+    const Job *job = reply->jobs[0]->job;
+    if (job->tally)
+        return (int)job->tally->worst_exit;
+    if (*job->ending->detail)
+        say("job %" PRIu64 ": %s", id, job->ending->detail);
+    return job_exit_status(job->ending);
+}
+
+static int submit(Arena *arena, const Batch *batch, Request *request, Error *error)
+{
+    const Wishes *wishes = &batch->wishes;
+    Environment environment;
+    if (!exported_environment(arena, wishes, true, &environment, error))
+        return 1;
+    const Reply *reply = submit_job(arena, &slurm_profile, request, without_leading_blanks(batch->script),
+                                    &environment, error);
+    if (!reply) {
+        explain_refusal("Batch job submission failed", error);
+        return 1;
+    }
+    say_warnings(STRINGS_OF(reply, warnings));
+    const char *cluster = or_else(wishes->clusters, NULL) && *reply->cluster
+                              ? format(arena, "%s%s", wishes->parsable ? ";" : " on cluster ", reply->cluster)
+                              : "";
+    if (wishes->parsable || !wishes->quiet)
+        printf("%s%" PRIu64 "%s\n", wishes->parsable ? "" : "Submitted batch job ", reply->job_id, cluster);
+    return wishes->wait ? wait_for(arena, reply->job_id, error) : 0;
 }
 
 int sbatch_main(Arena *arena, Strings words, Error *error)
@@ -91,19 +111,16 @@ int sbatch_main(Arena *arena, Strings words, Error *error)
         return EXIT_BAD_OPTION;
     if (answer_about(batch.wishes.about, USAGE, table))
         return 0;
-    if (!load_script(arena, &batch, error))
+    if (!check_one_shape((Strings){batch.operands.items, MIN(batch.operands.count, 1)}, error) ||
+        !load_script(arena, &batch, error))
         return 1;
     ScriptText text = {batch.path ?: "script", batch.wishes.wrap ? "" : (char *)batch.script.data};
     if (!directives_gather(arena, text, given, &batch.wishes, &batch.warnings, error))
         return EXIT_BAD_OPTION;
 
-    const Reply *reply = submit(arena, &batch, error);
-    if (!reply) {
-        explain_refusal("Batch job submission failed", error);
+    Request *request = make_request(arena, &batch, words, error);
+    if (!request)
         return 1;
-    }
-    say_warnings(STRINGS_OF(reply, warnings));
-    if (batch.wishes.parsable || !batch.wishes.quiet)
-        printf("%s%" PRIu64 "\n", batch.wishes.parsable ? "" : "Submitted batch job ", reply->job_id);
-    return batch.wishes.wait ? wait_for(arena, reply->job_id, error) : 0;
+    return batch.wishes.only_test ? proposal_try(arena, request, error)
+                                  : submit(arena, &batch, request, error);
 }

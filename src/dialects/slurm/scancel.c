@@ -1,24 +1,22 @@
 /* scancel: cancels or signals jobs. */
-#include "base/signals.h"
+#include <stdlib.h>
+
 #include "client/client.h"
 #include "dialects/slurm/commands.h"
 #include "dialects/slurm/filters.h"
+#include "dialects/slurm/terms.h"
+#include "dialects/slurm/values.h"
 
 #define EXIT_DENIED 210
 
 typedef struct {
     JobChoice jobs;
     uint32_t signal;
-    bool script_only, everything, quiet;
+    bool script_only, everything, quiet, interactive;
     About about;
 } Settings;
 
 #define AT(field) offsetof(Settings, field)
-
-static bool set_signal(Arena *arena, void *field, const char *value, Error *error)
-{
-    return parse_signal(value, field, error);
-}
 
 static const Option options[] = {
     {"user", 'u', "USER", "this user's jobs", set_list, AT(jobs.users), "SCANCEL_USER"},
@@ -32,12 +30,18 @@ static const Option options[] = {
     {"signal", 's', "SIGNAL", "send this instead; KILL ends the job at once", set_signal, AT(signal), NULL},
     {"batch", 'b', NULL, "signal only the script's own process", set_flag, AT(script_only), "SCANCEL_BATCH"},
     {"full", 'f', NULL, "signal every process of the job, not only its steps'", set_flag, AT(everything),
-     NULL},
+     "SCANCEL_FULL"},
     {"quiet", 'Q', NULL, "say nothing of jobs that have ended", set_flag, AT(quiet), NULL},
+    {"qos", 'q', "NAME", "jobs with this quality of service", set_list, AT(jobs.qos), "SCANCEL_QOS"},
+    {"reservation", 'R', "NAME", "jobs in this reservation", set_list, AT(jobs.reservations), NULL},
+    {"wckey", 0, "KEY", "jobs with this key", set_list, AT(jobs.labels), "SCANCEL_WCKEY"},
+    {"interactive", 'i', NULL, "ask about each job first", set_flag, AT(interactive), "SCANCEL_INTERACTIVE"},
     ABOUT_OPTIONS(Settings),
-    {"verbose", 'v', NULL, NULL, set_nothing, 0, NULL},
-    {"clusters", 'M', "NAMES", NULL, NULL, 0, NULL},
-    {"interactive", 'i', NULL, NULL, NULL, 0, NULL},
+    CLUSTERS_OPTION,
+    IGNORED_OPTION("verbose", 'v', NULL),
+    IGNORED_OPTION("ctld", 0, NULL),
+    IGNORED_OPTION("hurry", 'H', NULL),
+    REFUSED_OPTION("sibling", 0, "CLUSTER", "there is one cluster"),
 };
 
 static int report(const Settings *settings, const Objection *objection)
@@ -60,6 +64,28 @@ static bool names_no_job(const JobFilter *filter)
     return job_filter__get_packed_size(filter) == 0;
 }
 
+/* Leaves in the filter only the jobs that the user agrees to. */
+static bool ask_about_each(Arena *arena, JobFilter *filter, Error *error)
+{
+    JobQuery query = JOB_QUERY__INIT;
+    query.filter = filter;
+    const Reply *reply = call_cluster(arena, CALL(LIST_JOBS, .list_jobs = &query), error);
+    JobChoice agreed = {0};
+    for (size_t i = 0; reply && i < reply->n_jobs; i++) {
+        const Job *job = reply->jobs[i]->job;
+        const char *id = job_id_text(arena, job);
+        if (job->state != JOB_STATE__ENDED &&
+            user_agrees(format(arena, "Cancel job_id=%s name=%s partition=%s", id, job->request->name,
+                               job->request->queue)) &&
+            !set_job_refs(arena, &agreed.ids, id, error))
+            return false;
+    }
+    const JobFilter *narrowed = reply ? filter_from(arena, &agreed, error) : NULL;
+    if (narrowed)
+        *filter = *narrowed;
+    return narrowed != NULL;
+}
+
 /* `step` is as in a Cancellation. */
 static int cancel(Arena *arena, const Settings *settings, uint32_t step, bool script_only, Error *error)
 {
@@ -73,6 +99,10 @@ static int cancel(Arena *arena, const Settings *settings, uint32_t step, bool sc
         return 1;
     if (names_no_job(cancellation.filter) || (settings->jobs.nodes && !*settings->jobs.nodes))
         return !fail(error, "No job identification provided");
+    if (settings->interactive && !ask_about_each(arena, cancellation.filter, error))
+        return 1;
+    if (names_no_job(cancellation.filter))
+        return 0;
     const Reply *reply = call_cluster(arena, CALL(CANCEL, .cancel = &cancellation), error);
     if (!reply)
         return 1;
@@ -84,35 +114,34 @@ static int cancel(Arena *arena, const Settings *settings, uint32_t step, bool sc
     return status;
 }
 
-/* JOB.STEP or JOB.batch */
-static int cancel_step(Arena *arena, Settings settings, char *id, Error *error)
+static int cancel_step(Arena *arena, Settings settings, JobRef ref, Error *error)
 {
-    const char *whole = copy_text(arena, id);
-    settings.jobs.ids = split(arena, strsep(&id, "."), ",");
-    uint32_t step = 0;
-    bool is_script = equal(id, "batch");
-    if (!settings.jobs.ids.count || (!is_script && !parse_count(id, 0, UINT32_MAX - 1, &step, error)))
-        return !fail(error, "Invalid job id %s", whole);
-    return cancel(arena, &settings, is_script ? 0 : step + 1, is_script, error);
+    settings.jobs.ids = (JobRefs){&ref, 1};
+    if (equal(ref.step, "extern"))
+        return !fail(error, "Invalid job id %" PRIu64 ".extern: jobs have no such step", ref.id);
+    bool is_script = equal(ref.step, "batch");
+    return cancel(arena, &settings, is_script ? 0 : (uint32_t)strtoul(ref.step, NULL, 10) + 1, is_script,
+                  error);
 }
 
 int scancel_main(Arena *arena, Strings words, Error *error)
 {
     Settings settings = {0};
-    Strings operands, ids = {0}, steps = {0};
+    Strings operands;
+    JobRefs all = {0}, *jobs = &settings.jobs.ids;
     if (!options_parse(arena, OPTION_TABLE(options), words, &settings, &operands, error))
         return 1;
-    if (answer_about(settings.about, "scancel [OPTION]... [JOB[.STEP]]...", OPTION_TABLE(options)))
+    if (answer_about(settings.about, "scancel [OPTION]... [JOB[_TASKS][.STEP]]...", OPTION_TABLE(options)))
         return 0;
     for (size_t i = 0; i < operands.count; i++)
-        if (!set_list(arena, &ids, operands.items[i], error))
-            return !fail(error, "Invalid job id \"%s\"", operands.items[i]);
-    for (size_t i = 0; i < ids.count; i++)
-        strings_add(arena, strchr(ids.items[i], '.') ? &steps : &settings.jobs.ids, ids.items[i]);
-    int status = !steps.count || settings.jobs.ids.count
-                     ? cancel(arena, &settings, 0, settings.script_only, error)
-                     : 0;
-    for (size_t i = 0; i < steps.count && !*error->message; i++)
-        status = cancel_step(arena, settings, steps.items[i], error) ?: status;
+        if (!set_job_refs(arena, &all, operands.items[i], error))
+            return 1;
+    for (size_t i = 0; i < all.count; i++)
+        if (!all.items[i].step)
+            APPEND(arena, jobs->items, jobs->count, all.items[i]);
+    int status = !all.count || jobs->count ? cancel(arena, &settings, 0, settings.script_only, error) : 0;
+    for (size_t i = 0; i < all.count && !*error->message; i++)
+        if (all.items[i].step)
+            status = cancel_step(arena, settings, all.items[i], error) ?: status;
     return status;
 }

@@ -1,21 +1,26 @@
 /* scontrol: shows jobs, nodes and queues in full, and changes them. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/hostlist.h"
 #include "base/typed.h"
 #include "client/client.h"
+#include "client/settings.h"
+#include "dialects/slurm/assignments.h"
 #include "dialects/slurm/commands.h"
 #include "dialects/slurm/filters.h"
 #include "dialects/slurm/operations.h"
 #include "dialects/slurm/records.h"
+#include "dialects/slurm/step_terms.h"
+#include "dialects/slurm/updates.h"
 
 #define USAGE                                                                                                \
     "scontrol [OPTION]... COMMAND\n\n"                                                                       \
-    "  show job [ID]\n  show nodes [NODES]\n  show partition [NAME]\n"                                       \
-    "  show hostnames [NODES]\n  show hostlist NODES\n  show hostlistsorted NODES\n  ping\n"                 \
-    "  suspend JOBS\n  resume JOBS\n  update NodeName=NODES State=DRAIN|RESUME [Reason=TEXT]"
+    "  show job|step|nodes|partition|licenses [NAME]\n  show config\n"                                       \
+    "  show hostnames [NODES]\n  show hostlist|hostlistsorted NODES\n  ping\n"                               \
+    "  hold|uhold|release|requeue|requeuehold|suspend|resume JOBS\n"                                         \
+    "  update JobId=ID KEY=VALUE...\n  update NodeName=NODES State=DRAIN|DOWN|RESUME [Reason=TEXT]\n"        \
+    "  update|create|delete PartitionName=NAME [KEY=VALUE]...\n  write batch_script JOB [FILE|-]"
 
 typedef struct {
     bool details, one_line;
@@ -27,12 +32,21 @@ static const Option options[] = {
     {"details", 'd', NULL, "add the cores and GPUs in use", set_flag, offsetof(Settings, details), NULL},
     {"oneliner", 'o', NULL, "one line for each record", set_flag, offsetof(Settings, one_line), NULL},
     ABOUT_OPTIONS(Settings),
-    {"all", 'a', NULL, NULL, set_nothing, 0, NULL},
-    {"verbose", 'v', NULL, NULL, set_nothing, 0, NULL},
+    CLUSTERS_OPTION,
+    {"help", 'h', NULL, NULL, set_flag, offsetof(Settings, about.help), NULL},
+    IGNORED_OPTION("all", 'a', NULL),
+    IGNORED_OPTION("hide", 0, NULL),
+    IGNORED_OPTION("future", 'F', NULL),
+    IGNORED_OPTION("local", 0, NULL),
+    IGNORED_OPTION("federation", 0, NULL),
+    IGNORED_OPTION("sibling", 0, NULL),
+    IGNORED_OPTION("quiet", 'Q', NULL),
+    IGNORED_OPTION("verbose", 'v', NULL),
+    REFUSED_OPTION("uid", 'u', "USER", "run it as that user, with sudo -u"),
 };
 
 /* `subject` is NULL if none was named. */
-typedef bool Action(Arena *arena, const Settings *settings, const char *subject, Error *error);
+typedef bool Handler(Arena *arena, const Settings *settings, const char *subject, Error *error);
 
 static void print_record(Arena *arena, const Settings *settings, Strings lines)
 {
@@ -41,17 +55,39 @@ static void print_record(Arena *arena, const Settings *settings, Strings lines)
     fputs(settings->one_line ? "\n" : "\n\n", stdout);
 }
 
-static bool show_jobs(Arena *arena, const Settings *settings, const char *ids, Error *error)
+static const Reply *find_jobs(Arena *arena, const char *ids, JobChoice *choice, bool steps, Error *error)
 {
     JobQuery query = JOB_QUERY__INIT;
-    query.explain = true;
-    query.filter = filter_from(arena, &(JobChoice){.ids = split(arena, ids ?: "", ",")}, error);
+    query.explain = !steps;
+    query.steps = steps;
+    query.filter =
+        !ids || set_job_refs(arena, &choice->ids, ids, error) ? filter_from(arena, choice, error) : NULL;
     const Reply *reply =
         query.filter ? call_cluster(arena, CALL(LIST_JOBS, .list_jobs = &query), error) : NULL;
-    if (!reply) {
+    if (!reply)
         explain_refusal("slurm_load_jobs error", error);
+    return reply;
+}
+
+static bool show_steps(Arena *arena, const Settings *settings, const char *ids, Error *error)
+{
+    JobChoice choice = {.states = split(arena, "R,S,CG", ",")};
+    const Reply *reply = find_jobs(arena, ids, &choice, true, error);
+    Listing rows = {0};
+    for (size_t i = 0; reply && i < reply->n_jobs; i++)
+        add_step_rows(arena, &rows, reply->jobs[i], choice.ids);
+    for (size_t i = 0; i < rows.count; i++)
+        print_record(arena, settings, step_record(arena, rows.items[i]));
+    if (reply && !rows.count && !ids)
+        puts("No job steps in the system");
+    return reply && (rows.count || !ids || fail(error, "Job step %s not found", ids));
+}
+
+static bool show_jobs(Arena *arena, const Settings *settings, const char *ids, Error *error)
+{
+    const Reply *reply = find_jobs(arena, ids, &(JobChoice){0}, false, error);
+    if (!reply)
         return false;
-    }
     for (size_t i = 0; i < reply->n_jobs; i++) {
         SCRATCH(scratch);
         print_record(&scratch, settings, job_record(&scratch, reply->jobs[i], settings->details));
@@ -87,12 +123,14 @@ static bool show_nodes(Arena *arena, const Settings *settings, const char *list,
 
 static bool show_queues(Arena *arena, const Settings *settings, const char *name, Error *error)
 {
-    const Reply *reply = call_cluster(arena, CALL(LIST_NODES, .list_nodes = NO_DETAILS), error);
+    const Config *config = fetch_config(arena, error);
+    const Reply *reply =
+        config ? call_cluster(arena, CALL(LIST_NODES, .list_nodes = NO_DETAILS), error) : NULL;
     size_t shown = 0;
     for (size_t i = 0; reply && i < reply->n_queues; i++) {
         if (name && !equal(name, reply->queues[i]->name))
             continue;
-        print_record(arena, settings, queue_record(arena, reply->queues[i], reply));
+        print_record(arena, settings, queue_record(arena, reply->queues[i], reply, config));
         shown++;
     }
     return reply && (shown || fail(error, "Partition %s not found", or_else(name, "")));
@@ -146,46 +184,112 @@ static bool ping(Arena *arena, const Settings *settings, const char *subject, Er
     return reply != NULL;
 }
 
-static bool suspend(Arena *arena, const Settings *settings, const char *ids, Error *error)
+static bool show_config(Arena *arena, const Settings *settings, const char *subject, Error *error)
 {
-    return suspend_jobs(arena, ids, true, error);
+    const Config *config = fetch_config(arena, error);
+    Strings lines = config ? config_record(arena, config) : (Strings){0};
+    for (size_t i = 0; i < lines.count; i++)
+        puts(lines.items[i]);
+    return config != NULL;
 }
 
-static bool resume(Arena *arena, const Settings *settings, const char *ids, Error *error)
+static bool show_licences(Arena *arena, const Settings *settings, const char *name, Error *error)
 {
-    return suspend_jobs(arena, ids, false, error);
+    const Reply *reply = call_cluster(arena, CALL(SHOW_CONFIG, .show_config = NO_DETAILS), error);
+    for (size_t i = 0; reply && i < reply->n_licences_in_use; i++) {
+        const Licence *all = reply->config->licences[i], *used = reply->licences_in_use[i];
+        if (equal(name ?: all->name, all->name))
+            printf("LicenseName=%s%sTotal=%u Used=%u Free=%" PRIu64 " Reserved=0 Remote=no\n", all->name,
+                   settings->one_line ? " " : "\n    ", all->count, used->count,
+                   minus_or_zero(all->count, used->count));
+    }
+    if (reply && !reply->n_licences_in_use)
+        puts("No licenses configured in Slurm.");
+    return reply != NULL;
 }
 
+static bool show_reservations(Arena *arena, const Settings *settings, const char *name, Error *error)
+{
+    return name ? fail(error, "Reservation %s not found", name) : puts("No reservations in the system") >= 0;
+}
+
+static bool show_version(Arena *arena, const Settings *settings, const char *subject, Error *error)
+{
+    return answer_about((About){.version = true}, "", (OptionTable){0});
+}
+
+static bool write_batch_script(Arena *arena, const Settings *settings, const char *subject, Error *error)
+{
+    Strings words = settings->subjects;
+    if (!words.count || words.count > 2)
+        return fail(error, "name one job, and perhaps a file");
+    const Reply *reply = find_jobs(arena, words.items[0], &(JobChoice){0}, false, error);
+    if (!reply || !reply->n_jobs)
+        return reply && fail(error, "Invalid job id specified");
+    const char *path = words.count == 2 ? words.items[1] : format(arena, "slurm-%s.sh", words.items[0]);
+    return write_script(arena, reply->jobs[0]->job->id, path, error);
+}
+
+/* The keys that name something say what kind of thing it is. */
 static bool update(Arena *arena, const Settings *settings, const char *subject, Error *error)
 {
-    return update_nodes(arena, settings->subjects, error);
+    static const struct {
+        const char *key;
+        bool (*update)(Arena *, Strings, Error *);
+    } kinds[] = {{"JobId", update_jobs},
+                 {"JobName", update_jobs},
+                 {"NodeName", update_nodes},
+                 {"PartitionName", update_queue}};
+    for (size_t k = 0; k < LENGTH(kinds); k++)
+        for (size_t i = 0; i < settings->subjects.count; i++)
+            if (abbreviates(settings->subjects.items[i], kinds[k].key))
+                return kinds[k].update(arena, settings->subjects, error);
+    return fail(error, "update needs JobId=, NodeName= or PartitionName=");
+}
+
+static bool create(Arena *arena, const Settings *settings, const char *subject, Error *error)
+{
+    return create_queue(arena, settings->subjects, error);
+}
+
+static bool remove_queue(Arena *arena, const Settings *settings, const char *subject, Error *error)
+{
+    return delete_queue(arena, settings->subjects, error);
 }
 
 /* Words may be abbreviated; the first entry that fits is meant. */
 static const struct {
     const char *verb, *noun;
-    Action *act;
+    Handler *handle; /* or NULL, and it is an action on jobs */
+    Action action;
 } actions[] = {
-    {"show", "jobs", show_jobs},
-    {"show", "jobid", show_jobs},
-    {"show", "nodes", show_nodes},
-    {"show", "nodename", show_nodes},
-    {"show", "partitions", show_queues},
-    {"show", "partitionname", show_queues},
-    {"show", "hostnames", show_hostnames},
-    {"show", "hostlist", show_hostlist},
-    {"show", "hostlistsorted", show_sorted_hostlist},
-    {"ping", NULL, ping},
-    {"suspend", NULL, suspend},
-    {"resume", NULL, resume},
-    {"update", NULL, update},
+    {"show", "jobs", show_jobs, 0},
+    {"show", "jobid", show_jobs, 0},
+    {"show", "steps", show_steps, 0},
+    {"show", "nodes", show_nodes, 0},
+    {"show", "nodename", show_nodes, 0},
+    {"show", "partitions", show_queues, 0},
+    {"show", "partitionname", show_queues, 0},
+    {"show", "configuration", show_config, 0},
+    {"show", "licenses", show_licences, 0},
+    {"show", "reservations", show_reservations, 0},
+    {"show", "hostnames", show_hostnames, 0},
+    {"show", "hostlist", show_hostlist, 0},
+    {"show", "hostlistsorted", show_sorted_hostlist, 0},
+    {"write", "batch_script", write_batch_script, 0},
+    {"ping", NULL, ping, 0},
+    {"version", NULL, show_version, 0},
+    {"update", NULL, update, 0},
+    {"create", NULL, create, 0},
+    {"delete", NULL, remove_queue, 0},
+    {"hold", NULL, NULL, ACTION__HOLD},
+    {"uhold", NULL, NULL, ACTION__HOLD_AS_OWNER},
+    {"release", NULL, NULL, ACTION__RELEASE},
+    {"requeue", NULL, NULL, ACTION__REQUEUE},
+    {"requeuehold", NULL, NULL, ACTION__REQUEUE_HELD},
+    {"suspend", NULL, NULL, ACTION__SUSPEND},
+    {"resume", NULL, NULL, ACTION__RESUME},
 };
-
-static bool abbreviates(const char *typed, const char *word)
-{
-    size_t length = strcspn(typed, "=");
-    return length && strncasecmp(typed, word, length) == 0;
-}
 
 static bool dispatch(Arena *arena, Settings *settings, Strings words, Error *error)
 {
@@ -199,11 +303,13 @@ static bool dispatch(Arena *arena, Settings *settings, Strings words, Error *err
             continue;
         const char *joined = strchr(words.items[used - 1], '='); /* show job=12 */
         Strings subjects = settings->subjects = (Strings){words.items + used, words.count - used};
-        return actions[i].act(arena, settings,
-                              joined           ? joined + 1
-                              : subjects.count ? strings_join(arena, subjects, ",")
-                                               : NULL,
-                              error);
+        if (!actions[i].handle)
+            return act_on_jobs(arena, actions[i].action, subjects, error);
+        return actions[i].handle(arena, settings,
+                                 joined           ? joined + 1
+                                 : subjects.count ? strings_join(arena, subjects, ",")
+                                                  : NULL,
+                                 error);
     }
     return fail(error, "invalid keyword: %s; --help lists the commands",
                 strings_join(arena, (Strings){words.items, MIN(words.count, 2)}, " "));

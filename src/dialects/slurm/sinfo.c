@@ -1,17 +1,19 @@
 /* sinfo: lists queues and their nodes. */
+#include <stdio.h>
 #include <strings.h>
 #include <uthash.h>
 
 #include "base/hostlist.h"
 #include "client/client.h"
 #include "dialects/slurm/commands.h"
+#include "dialects/slurm/documents.h"
 #include "dialects/slurm/listings.h"
 #include "dialects/slurm/node_columns.h"
 #include "dialects/slurm/node_terms.h"
 
 typedef struct {
     Strings queues, states, nodes;
-    bool each_node, summary, reasons, only_down, only_up;
+    bool each_node, summary, reasons, only_down, only_up, reservations;
     Appearance look;
     About about;
 } Settings;
@@ -55,12 +57,8 @@ static const Option options[] = {
     {"list-reasons", 'R', NULL, "why nodes are down", set_flag, AT(reasons), NULL},
     APPEARANCE_OPTIONS(Settings, "SINFO_"),
     ABOUT_OPTIONS(Settings),
-    {"all", 'a', NULL, NULL, set_nothing, 0, NULL},
-    {"exact", 'e', NULL, NULL, set_nothing, 0, NULL},
-    {"local", 0, NULL, NULL, set_nothing, 0, NULL},
-    {"verbose", 'v', NULL, NULL, set_nothing, 0, NULL},
-    {"iterate", 'i', "SECONDS", NULL, NULL, 0, NULL},
-    {"json", 0, NULL, NULL, NULL, 0, NULL},
+    {"reservation", 'T', NULL, "list the reservations instead", set_flag, AT(reservations), NULL},
+    IGNORED_OPTION("exact", 'e', NULL),
 };
 
 static const char *usual_format(const Settings *settings)
@@ -80,7 +78,8 @@ static bool is_wanted(const Settings *settings, const NodeView *node)
     StateName state = node->up ? node_state_name(node) : (StateName){"down", "down"};
     return (!settings->nodes.count || hostlist_has(settings->nodes, node->name)) &&
            (!settings->states.count || strings_contain(settings->states, state.name) ||
-            strings_contain(settings->states, state.code)) &&
+            strings_contain(settings->states, state.code) ||
+            (node->drained && !node->set_down && strings_contain(settings->states, "drain"))) &&
            !(node->up ? settings->only_down || (settings->reasons && !node->drained) : settings->only_up);
 }
 
@@ -158,6 +157,30 @@ static Listing group_nodes(Arena *arena, const Settings *settings, Layout layout
     return by_queue;
 }
 
+static bool list(const Settings *settings, Error *error)
+{
+    SCRATCH(scratch);
+    Layout layout;
+    if (!appearance_layout(&scratch, &settings->look, node_columns(), usual_format(settings), &layout, error))
+        return false;
+    const Reply *reply = call_cluster(&scratch, CALL(LIST_NODES, .list_nodes = NO_DETAILS), error);
+    if (!reply)
+        return false;
+    if (!settings->look.as_json)
+        return appearance_print(&settings->look, node_columns(), layout,
+                                group_nodes(&scratch, settings, layout, reply), error);
+    Listing nodes = {0};
+    for (size_t n = 0; n < reply->n_nodes; n++) {
+        bool in_queue = !settings->queues.count;
+        for (size_t q = 0; q < reply->nodes[n]->n_queues; q++)
+            in_queue |= strings_contain(settings->queues, reply->nodes[n]->queues[q]);
+        if (in_queue && is_wanted(settings, reply->nodes[n]))
+            APPEND(&scratch, nodes.items, nodes.count, reply->nodes[n]);
+    }
+    print_document("nodes", nodes, node_document);
+    return true;
+}
+
 int sinfo_main(Arena *arena, Strings words, Error *error)
 {
     Settings settings = {0};
@@ -168,10 +191,10 @@ int sinfo_main(Arena *arena, Strings words, Error *error)
             print_columns_help(node_columns());
         return 0;
     }
-    Layout layout;
-    if (!appearance_layout(arena, &settings.look, node_columns(), usual_format(&settings), &layout, error))
-        return 1;
-    const Reply *reply = call_cluster(arena, CALL(LIST_NODES, .list_nodes = NO_DETAILS), error);
-    return !reply || !appearance_print(&settings.look, node_columns(), layout,
-                                       group_nodes(arena, &settings, layout, reply), error);
+    if (settings.reservations)
+        return puts("No reservations in the system") < 0;
+    while (list(&settings, error))
+        if (!appearance_repeats(&settings.look))
+            return 0;
+    return 1;
 }

@@ -1,17 +1,24 @@
 /* squeue: lists jobs. */
 #include <stdlib.h>
 
+#include "base/indexes.h"
 #include "client/client.h"
 #include "dialects/slurm/commands.h"
+#include "dialects/slurm/documents.h"
 #include "dialects/slurm/filters.h"
 #include "dialects/slurm/job_columns.h"
 #include "dialects/slurm/listings.h"
+#include "dialects/slurm/step_terms.h"
 
 #define USUAL_FORMAT "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R"
 #define LONG_FORMAT "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
+#define START_FORMAT "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R"
+#define STEPS_FORMAT "%.15i %.8j %.9P %.8u %.9M %N"
+#define STATE_FORMAT "%.18i %.2t"
 
 typedef struct {
     JobChoice jobs;
+    bool each_task, steps, starts, only_states;
     Appearance look;
     About about;
 } Settings;
@@ -21,7 +28,14 @@ typedef struct {
 /* Its value is optional, so `-j 12` leaves the ids among the operands. */
 static bool set_ids(Arena *arena, void *field, const char *value, Error *error)
 {
-    return !value || set_list(arena, field, value, error);
+    return !value || set_job_refs(arena, field, value, error);
+}
+
+static bool set_steps(Arena *arena, void *field, const char *value, Error *error)
+{
+    Settings *settings = field;
+    settings->steps = true;
+    return set_ids(arena, &settings->jobs.ids, value, error);
 }
 
 static const Option options[] = {
@@ -36,44 +50,90 @@ static const Option options[] = {
     {"states", 't', "STATES", "only jobs in these states, or all", set_list, AT(jobs.states),
      "SQUEUE_STATES"},
     {"nodelist", 'w', "NODES", "only jobs on these nodes", set_text, AT(jobs.nodes), NULL},
+    {"qos", 'q', "NAMES", "only jobs with these qualities of service", set_list, AT(jobs.qos), "SQUEUE_QOS"},
+    {"licenses", 'L', "NAMES", "only jobs that ask for these", set_list, AT(jobs.licences),
+     "SQUEUE_LICENSES"},
+    {"reservation", 'R', "NAME", "only jobs in this reservation", set_list, AT(jobs.reservations), NULL},
+    {"array", 'r', NULL, "a line for each task of an array", set_flag, AT(each_task), "SQUEUE_ARRAY"},
+    {"array-unique", 0, NULL, NULL, set_flag, AT(each_task), NULL},
+    {"steps", 's', "[=IDS]", "list steps instead", set_steps, 0, NULL},
+    {"start", 0, NULL, "when the waiting jobs should start", set_flag, AT(starts), NULL},
+    {"only-job-state", 0, NULL, "only ids and states", set_flag, AT(only_states), NULL},
     APPEARANCE_OPTIONS(Settings, "SQUEUE_"),
     ABOUT_OPTIONS(Settings),
-    {"all", 'a', NULL, NULL, set_nothing, 0, NULL},
-    {"array", 'r', NULL, NULL, set_nothing, 0, NULL},
-    {"local", 0, NULL, NULL, set_nothing, 0, NULL},
-    {"verbose", 'v', NULL, NULL, set_nothing, 0, NULL},
-    {"start", 0, NULL, NULL, NULL, 0, NULL},
-    {"steps", 's', NULL, NULL, NULL, 0, NULL},
-    {"iterate", 'i', "SECONDS", NULL, NULL, 0, NULL},
-    {"json", 0, NULL, NULL, NULL, 0, NULL},
+    IGNORED_OPTION("sibling", 0, NULL),
+    IGNORED_OPTION("priority", 'P', NULL),
 };
 
-static int by_queue_and_state(const void *first, const void *second)
+static int in_usual_order(const void *first, const void *second)
 {
     const Job *a = (*(JobView *const *)first)->job, *b = (*(JobView *const *)second)->job;
-    return strcmp(a->request->queue, b->request->queue) ?: COMPARE(a->state, b->state) ?: COMPARE(a->id, b->id);
+    return strcmp(a->request->queue, b->request->queue) ?: COMPARE(a->state, b->state) ?: COMPARE(a->request->hold > 0, b->request->hold > 0) ?: job_order(a, b);
 }
 
-static bool list(Arena *arena, Settings *settings, Error *error)
+static void add_each_task(Arena *arena, Listing *rows, const JobView *view)
 {
-    if (!settings->jobs.states.count)
-        settings->jobs.states = split(arena, "PD,R,S,CG", ",");
+    INDEXES_FOREACH (walk, view->job->request->array) {
+        JobView *task = arena_copy(arena, view, sizeof *view);
+        task->job = arena_copy(arena, view->job, sizeof(Job));
+        task->job->request = arena_copy(arena, view->job->request, sizeof(Request));
+        task->job->request->array = indexes_of_one(arena, walk.index);
+        APPEND(arena, rows->items, rows->count, task);
+    }
+}
+
+static Listing rows_of(Arena *arena, const Settings *settings, const Reply *reply)
+{
+    Listing rows = {0};
+    if (reply->n_jobs)
+        qsort(reply->jobs, reply->n_jobs, sizeof *reply->jobs, in_usual_order);
+    for (size_t i = 0; i < reply->n_jobs; i++) {
+        if (settings->steps)
+            add_step_rows(arena, &rows, reply->jobs[i], settings->jobs.ids);
+        else if (settings->each_task && reply->jobs[i]->job->array)
+            add_each_task(arena, &rows, reply->jobs[i]);
+        else
+            APPEND(arena, rows.items, rows.count, reply->jobs[i]);
+    }
+    return rows;
+}
+
+static const char *usual_format(const Settings *settings)
+{
+    if (settings->steps)
+        return STEPS_FORMAT;
+    return settings->starts         ? START_FORMAT
+           : settings->only_states  ? STATE_FORMAT
+           : settings->look.is_long ? LONG_FORMAT
+                                    : USUAL_FORMAT;
+}
+
+static ColumnTable columns_for(const Settings *settings)
+{
+    return settings->steps ? step_columns() : job_columns();
+}
+
+static bool list(const Settings *settings, Error *error)
+{
+    SCRATCH(scratch);
     JobQuery query = JOB_QUERY__INIT;
-    query.filter = filter_from(arena, &settings->jobs, error);
+    query.filter = filter_from(&scratch, &settings->jobs, error);
+    query.steps = settings->steps;
+    query.explain = settings->look.names && strcasestr(settings->look.names, "system_comment");
     Layout layout;
-    if (!query.filter ||
-        !appearance_layout(arena, &settings->look, job_columns(),
-                           settings->look.is_long ? LONG_FORMAT : USUAL_FORMAT, &layout, error))
+    if (!query.filter || !appearance_layout(&scratch, &settings->look, columns_for(settings),
+                                            usual_format(settings), &layout, error))
         return false;
-    const Reply *reply = call_cluster(arena, CALL(LIST_JOBS, .list_jobs = &query), error);
+    const Reply *reply = call_cluster(&scratch, CALL(LIST_JOBS, .list_jobs = &query), error);
     if (!reply) {
         explain_refusal("slurm_load_jobs error", error);
         return false;
     }
-    if (reply->n_jobs)
-        qsort(reply->jobs, reply->n_jobs, sizeof *reply->jobs, by_queue_and_state);
-    return appearance_print(&settings->look, job_columns(), layout,
-                            (Listing){(void **)reply->jobs, reply->n_jobs}, error);
+    if (!settings->look.as_json)
+        return appearance_print(&settings->look, columns_for(settings), layout,
+                                rows_of(&scratch, settings, reply), error);
+    print_document("jobs", (Listing){(void **)reply->jobs, reply->n_jobs}, job_document);
+    return true;
 }
 
 int squeue_main(Arena *arena, Strings words, Error *error)
@@ -84,11 +144,18 @@ int squeue_main(Arena *arena, Strings words, Error *error)
         return 1;
     if (answer_about(settings.about, "squeue [OPTION]...", OPTION_TABLE(options))) {
         if (settings.about.help)
-            print_columns_help(job_columns());
+            print_columns_help(columns_for(&settings));
         return 0;
     }
     for (size_t i = 0; i < ids.count; i++)
-        if (!set_list(arena, &settings.jobs.ids, ids.items[i], error))
+        if (!set_job_refs(arena, &settings.jobs.ids, ids.items[i], error))
             return 1;
-    return !list(arena, &settings, error);
+    if (!settings.jobs.states.count)
+        settings.jobs.states = split(arena, settings.starts ? "PD" : "PD,R,S,CG", ",");
+    if (settings.starts && !settings.look.sort)
+        settings.look.sort = "S";
+    while (list(&settings, error))
+        if (!appearance_repeats(&settings.look))
+            return 0;
+    return 1;
 }

@@ -10,6 +10,7 @@
 #include "base/system.h"
 #include "client/submission.h"
 #include "dialects/slurm/interactive.h"
+#include "dialects/slurm/proposal.h"
 #include "dialects/slurm/step_brief.h"
 #include "dialects/slurm/values.h"
 
@@ -29,9 +30,7 @@ static const char *enclosing_job(void)
 static bool read_arbitrary_layout(Arena *arena, Wishes *wishes, Error *error)
 {
     const char *file = getenv("SLURM_HOSTFILE");
-    if (!wishes->required_nodes.set && file &&
-        !set_hosts(arena, &wishes->required_nodes, strchr(file, '/') ? file : format(arena, "./%s", file),
-                   error))
+    if (!wishes->required_nodes.set && file && !set_host_file(arena, &wishes->required_nodes, file, error))
         return false;
     Strings *hosts = &wishes->required_nodes.in_order;
     if (!hosts->count || wishes->tasks > hosts->count)
@@ -56,11 +55,21 @@ static bool read_arbitrary_layout(Arena *arena, Wishes *wishes, Error *error)
 static bool interpret(Arena *arena, StepOrder *order, Error *error)
 {
     Wishes *wishes = &order->wishes;
+    if (wishes->only_test)
+        return true;
     if (!order->command.count)
         return fail(error, "No command given to execute.");
+    if (!check_one_shape(order->command, error))
+        return false;
     if (!wishes->step.job && enclosing_job() && !set_job_id(arena, &wishes->step.job, enclosing_job(), error))
         return fail_within(error, "%s", "SLURM_JOB_ID");
     order->is_in_job = wishes->step.job != 0;
+    const Request *terms = &wishes->terms;
+    if (order->is_in_job &&
+        (terms->n_dependencies || terms->begin_time || wishes->hold || terms->n_licences || wishes->notice))
+        strings_add(
+            arena, &order->warnings,
+            "--dependency, --begin, --hold, --licenses and --signal are for jobs, and this is a step");
     if (wishes->step.multi_prog &&
         !multi_prog_read(arena, order->command.items[0],
                          (Strings){order->command.items + 1, order->command.count - 1}, &order->programs,
@@ -103,7 +112,7 @@ static StepRequest *make_step_request(Arena *arena, const StepOrder *order, Part
     StepRequest *request = NEW(arena, step_request);
     request->job = job->id;
     request->token = unique_token(arena);
-    request->name = (char *)or_else(wishes->name, basename(order->command.items[0]));
+    request->name = (char *)or_else(wishes->terms.name, basename(order->command.items[0]));
     request->part = step_part(arena, order, asked);
     if (wishes->distribution.across_nodes == ARBITRARY) {
         request->hosts = wishes->required_nodes.in_order.items;
@@ -113,6 +122,8 @@ static StepRequest *make_step_request(Arena *arena, const StepOrder *order, Part
     request->overlap = wishes->step.overlap;
     request->whole = wishes->step.whole;
     request->is_launcher = order->is_launcher;
+    if (order->is_in_job && wishes->terms.time_limit_s != LONGEST_ALLOWED)
+        request->time_limit_s = wishes->terms.time_limit_s;
     const char *parent = getenv("SLURM_STEP_ID");
     if (parent && enclosing_job() && strtoull(enclosing_job(), NULL, 10) == job->id)
         request->parent = (uint32_t)strtoul(parent, NULL, 10) + 1;
@@ -185,13 +196,14 @@ static const Reply *find_job(Arena *arena, uint64_t id, Error *error)
                      is_stale ? "; unset SLURM_JOB_ID and SLURM_JOBID to start a new one" : "");
 }
 
-static int run(Arena *arena, StepOrder *order, Error *error)
+static int run(Arena *arena, StepOrder *order, Strings words, Error *error)
 {
     const Wishes *wishes = &order->wishes;
-    Request *request = wishes_to_request(arena, wishes, &order->warnings, error);
-    say_warnings(order->warnings);
-    if (!request || !describe_submitter(arena, request->program, wishes->directory, error))
+    Request *request = proposal_make(arena, wishes, words, order->warnings, error);
+    if (!request)
         return 1;
+    if (wishes->only_test)
+        return proposal_try(arena, request, error);
     order->program = request->program;
     request->name = (char *)or_else(request->name, basename(order->command.items[0]));
     Allocation own = {0};
@@ -232,5 +244,6 @@ int srun_main(Arena *arena, Strings words, Error *error)
         puts("MPI plugin types are...\n\tnone\n\tpmi2\n\tpmix");
         return 0;
     }
-    return open_standard_streams(error) && interpret(arena, &order, error) ? run(arena, &order, error) : 1;
+    return open_standard_streams(error) && interpret(arena, &order, error) ? run(arena, &order, words, error)
+                                                                           : 1;
 }

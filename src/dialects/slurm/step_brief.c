@@ -84,6 +84,7 @@ static bool route_streams(Arena *arena, const Wishes *wishes, Watching *watching
 {
     Brief *brief = watching->brief;
     Program *program = brief->program;
+    program->append |= watching->job->restarts > 0;
     program->input = program->output = program->error = "";
     watching->input = STDIN_FILENO;
     watching->output = STDOUT_FILENO;
@@ -95,7 +96,7 @@ static bool route_streams(Arena *arena, const Wishes *wishes, Watching *watching
     if (is_number(wishes->output ?: "") || is_number(wishes->error ?: ""))
         return fail(error, "showing one task's output is not supported; for a file with a number as its "
                            "name, write ./NUMBER");
-    int flags = O_WRONLY | O_CREAT | O_APPEND | (wishes->append ? 0 : O_TRUNC);
+    int flags = O_WRONLY | O_CREAT | O_APPEND | (program->append ? 0 : O_TRUNC);
     if (!route_stream(arena, watching, input && is_number(input) ? NULL : input, O_RDONLY, &program->input,
                       &watching->input, error) ||
         !route_stream(arena, watching, wishes->output, flags, &program->output, &watching->output, error) ||
@@ -164,7 +165,9 @@ bool step_brief(Arena *arena, const StepOrder *order, Watching *watching, Error 
         brief->commands[0]->words = order->command.items;
         brief->commands[0]->n_words = order->command.count;
     }
-    Environment environment = exported_environment(arena, wishes->export);
+    Environment environment;
+    if (!exported_environment(arena, wishes, false, &environment, error))
+        return false;
     brief->environment = environment_pack(&environment);
     brief->binding = binding_for(arena, order, watching);
     brief->terminal = wishes->step.pty ? terminal_window(arena) : NULL;
@@ -178,8 +181,7 @@ bool step_brief(Arena *arena, const StepOrder *order, Watching *watching, Error 
     watching->kill_on_bad_exit = wishes->step.kill_on_bad_exit;
     watching->stop_at_first_interrupt = wishes->step.stop_at_first_interrupt;
     watching->wait_after_first = SECONDS(wishes->step.wait_s);
-    watching->time_limit =
-        order->is_in_job && wishes->time_limit_s != LONGEST_ALLOWED ? SECONDS(wishes->time_limit_s) : 0;
+    watching->time_limit = SECONDS(step->time_limit_s);
     return (!wishes->step.multi_prog || multi_prog_assign(arena, &order->programs, brief, error)) &&
            route_streams(arena, wishes, watching, error);
 }

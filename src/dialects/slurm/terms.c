@@ -1,11 +1,15 @@
 #include "dialects/slurm/terms.h"
 
+#include <stdlib.h>
 #include <strings.h>
+#include <time.h>
 
 #include "base/bounds.h"
 #include "base/hostlist.h"
+#include "base/indexes.h"
 #include "base/message.h"
 #include "base/request.h"
+#include "base/system.h"
 #include "base/typed.h"
 
 #define TOP_PRIORITY 4294901760U
@@ -31,36 +35,70 @@ static const struct {
     [OUTCOME__SHEPHERD_LOST] = {{"FAILED", "F"}, "SystemFailure"},
     [OUTCOME__OUT_OF_MEMORY] = {{"OUT_OF_MEMORY", "OOM"}, "OutOfMemory"},
     [OUTCOME__PROLOG_FAILED] = {{"FAILED", "F"}, "Prolog"},
+    [OUTCOME__REQUEUED] = {{"REQUEUED", "RQ"}, "None"},
+    [OUTCOME__MISSED_DEADLINE] = {{"DEADLINE", "DL"}, "DeadLine"},
 };
 
 /* Slurm has these too. No job is ever in one, so asking for them finds nothing. */
 static const StateName unused_states[] = {
-    {"PREEMPTED", "PR"},     {"DEADLINE", "DL"},  {"CONFIGURING", "CF"},  {"RESIZING", "RS"},
-    {"RESV_DEL_HOLD", "RD"}, {"REQUEUED", "RQ"},  {"REQUEUE_FED", "RF"},  {"REQUEUE_HOLD", "RH"},
-    {"REVOKED", "RV"},       {"SIGNALING", "SI"}, {"SPECIAL_EXIT", "SE"}, {"STAGE_OUT", "SO"},
-    {"STOPPED", "ST"},
+    {"PREEMPTED", "PR"},    {"CONFIGURING", "CF"},  {"RESIZING", "RS"}, {"RESV_DEL_HOLD", "RD"},
+    {"REQUEUE_FED", "RF"},  {"REQUEUE_HOLD", "RH"}, {"REVOKED", "RV"},  {"SIGNALING", "SI"},
+    {"SPECIAL_EXIT", "SE"}, {"STAGE_OUT", "SO"},    {"STOPPED", "ST"},
 };
 
-static Outcome outcome_of(const Job *job)
+static Outcome known(Outcome outcome)
 {
-    return job->ending->outcome < LENGTH(outcomes) ? job->ending->outcome : OUTCOME__FAILED;
+    return outcome < LENGTH(outcomes) ? outcome : OUTCOME__FAILED;
+}
+
+StateName outcome_name(Outcome outcome)
+{
+    return outcomes[known(outcome)].state;
 }
 
 StateName job_state_name(const Job *job)
 {
     return job->state < JOB_STATE__ENDED ? live_states[job_shown_state(job)]
-                                         : outcomes[outcome_of(job)].state;
+                                         : outcome_name(job->ending->outcome);
+}
+
+char *job_tasks_text(Arena *arena, const Job *job)
+{
+    const Request *request = job->request;
+    char *tasks = indexes_format(arena, request->array);
+    return request->throttle && !indexes_is_one(request->array)
+               ? format(arena, "%s%%%u", tasks, request->throttle)
+               : tasks;
+}
+
+char *job_id_text(Arena *arena, const Job *job)
+{
+    if (!job->array)
+        return format(arena, "%" PRIu64, job->id);
+    return format(arena, indexes_is_one(job->request->array) ? "%" PRIu64 "_%s" : "%" PRIu64 "_[%s]",
+                  job->array->id, job_tasks_text(arena, job));
 }
 
 const char *job_reason(const JobView *view)
 {
     static const char *const waits[] = {
-        [WAIT_REASON__NOT_WAITING] = "None",           [WAIT_REASON__RESOURCES] = "Resources",
-        [WAIT_REASON__PRIORITY] = "Priority",          [WAIT_REASON__USER_LIMIT] = "QOSMaxJobsPerUserLimit",
-        [WAIT_REASON__NODES_DOWN] = "ReqNodeNotAvail", [WAIT_REASON__IMPOSSIBLE] = "BadConstraints",
+        [WAIT_REASON__NOT_WAITING] = "None",
+        [WAIT_REASON__RESOURCES] = "Resources",
+        [WAIT_REASON__PRIORITY] = "Priority",
+        [WAIT_REASON__USER_LIMIT] = "QOSMaxJobsPerUserLimit",
+        [WAIT_REASON__NODES_DOWN] = "ReqNodeNotAvail",
+        [WAIT_REASON__IMPOSSIBLE] = "BadConstraints",
+        [WAIT_REASON__HELD_BY_OWNER] = "JobHeldUser",
+        [WAIT_REASON__HELD_BY_OPERATOR] = "JobHeldAdmin",
+        [WAIT_REASON__DEPENDENCY] = "Dependency",
+        [WAIT_REASON__BROKEN_DEPENDENCY] = "DependencyNeverSatisfied",
+        [WAIT_REASON__BEGIN_TIME] = "BeginTime",
+        [WAIT_REASON__THROTTLE] = "JobArrayTaskLimit",
+        [WAIT_REASON__LICENCES] = "Licenses",
+        [WAIT_REASON__QUEUE_STOPPED] = "PartitionDown",
     };
     if (view->job->ending)
-        return outcomes[outcome_of(view->job)].reason;
+        return outcomes[known(view->job->ending->outcome)].reason;
     return waits[view->reason < LENGTH(waits) ? view->reason : WAIT_REASON__RESOURCES];
 }
 
@@ -103,10 +141,7 @@ uint32_t job_node_count(const Job *job)
 
 uint32_t job_cpus(const Job *job)
 {
-    uint32_t cpus = 0;
-    for (size_t i = 0; i < job->n_shares; i++)
-        cpus += job->shares[i]->cpus;
-    return cpus ?: job->expected_cpus;
+    return job_held_cpus(job) ?: job->expected_cpus;
 }
 
 uint32_t job_tasks(const Job *job)
@@ -117,23 +152,103 @@ uint32_t job_tasks(const Job *job)
 
 uint32_t job_priority(const Job *job)
 {
-    return (uint32_t)MAX(minus_or_zero(TOP_PRIORITY, job->id), 1);
+    int64_t priority = TOP_PRIORITY - (int64_t)job_submitted_id(job) - job->request->nice;
+    return job->request->hold ? 0 : (uint32_t)MIN(MAX(priority, 1), UINT32_MAX - 1);
 }
 
 uint64_t job_elapsed_s(const Job *job, Millis now)
 {
-    return job->start_time
-               ? (uint64_t)MAX((job->ending ? job->ending->time : job->suspend_time ?: now) - job->start_time - job->suspended_ms, 0) / 1000
-               : 0;
+    return (uint64_t)job_elapsed(job, now) / 1000;
+}
+
+uint64_t job_waited_s(const Job *job, Millis since)
+{
+    Millis until = job->start_time ?: job->ending ? job->ending->time : wall_clock();
+    return since ? (uint64_t)MAX(until - since, 0) / 1000 : 0;
 }
 
 Millis job_end_time(const Job *job)
 {
     if (job->ending)
         return job->ending->time;
-    return job->start_time && job->request->time_limit_s && !job->suspend_time
-               ? job->start_time + job->suspended_ms + SECONDS(job->request->time_limit_s)
-               : 0;
+    return job_limit_time(job) == NEVER ? 0 : job_limit_time(job);
+}
+
+Millis job_start_time(const JobView *view)
+{
+    return view->job->start_time ?: view->expected_start;
+}
+
+Millis job_eligible_time(const Job *job)
+{
+    return job->eligible_time
+               ?: job->state == JOB_STATE__PENDING && !job->request->hold ? job->request->begin_time
+                                                                          : 0;
+}
+
+uint32_t job_min_cpus(const Part *part)
+{
+    const Amount *least = part_scoped_amount(part, RESOURCE_CPU, SCOPE__PER_NODE);
+    uint32_t for_tasks = cpus_per_task(part) * MAX(part->tasks_per_node, 1);
+    return least ? MAX((uint32_t)(least->value / WHOLE), for_tasks) : for_tasks;
+}
+
+static uint64_t asked_for(const Job *job, const char *resource, uint64_t gpus)
+{
+    const Part *part = job->request->parts[0];
+    const uint64_t counts[] = {[SCOPE__PER_NODE] = job_node_count(job),
+                               [SCOPE__PER_TASK] = job_tasks(job),
+                               [SCOPE__PER_CPU] = job_cpus(job),
+                               [SCOPE__PER_GPU] = gpus,
+                               [SCOPE__PER_JOB] = 1};
+    uint64_t total = 0;
+    for (size_t i = 0; i < part->n_amounts; i++)
+        if (equal(part->amounts[i]->resource, resource))
+            total += part->amounts[i]->value * counts[part->amounts[i]->scope];
+    return total;
+}
+
+Tres job_asked_tres(const Job *job)
+{
+    uint64_t gpus = asked_for(job, RESOURCE_GPU, 0) / WHOLE;
+    return (Tres){job_cpus(job), asked_for(job, RESOURCE_MEMORY, gpus), job_node_count(job), gpus};
+}
+
+Tres job_tres(const Job *job)
+{
+    if (!job->n_shares)
+        return job_asked_tres(job);
+    Tres tres = {job_held_cpus(job), 0, job->n_shares, job_held_gpus(job)};
+    for (size_t i = 0; i < job->n_shares; i++)
+        tres.memory_mib += job->shares[i]->memory_mib;
+    return tres;
+}
+
+char *format_tres(Arena *arena, Tres tres, TresOrder order)
+{
+    const char *memory = tres.memory_mib ? format(arena, ",mem=%s", format_size(arena, tres.memory_mib)) : "",
+               *gpus = tres.gpus ? format(arena, ",gres/gpu=%" PRIu64, tres.gpus) : "";
+    if (order == CPUS_FIRST)
+        return format(arena, "cpu=%" PRIu64 "%s,node=%" PRIu64 ",billing=%" PRIu64 "%s", tres.cpus, memory,
+                      tres.nodes, tres.cpus, gpus);
+    return format(arena, "%scpu=%" PRIu64 "%s%s,node=%" PRIu64,
+                  order == BILLING_FIRST ? format(arena, "billing=%" PRIu64 ",", tres.cpus) : "", tres.cpus,
+                  gpus, memory, tres.nodes);
+}
+
+const char *time_or(Arena *arena, Millis time, const char *none)
+{
+    const char *form = getenv("SLURM_TIME_FORMAT");
+    struct tm fields;
+    char text[128];
+    if (!time)
+        return none;
+    if (!form || !strchr(form, '%') || !localtime_r(&(time_t){time / 1000}, &fields))
+        return format_time(arena, time);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    return copy_bytes(arena, text, strftime(text, sizeof text, form, &fields));
+#pragma GCC diagnostic pop
 }
 
 uint32_t cpus_per_task(const Part *part)

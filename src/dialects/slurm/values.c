@@ -2,12 +2,14 @@
 
 #include <ctype.h>
 #include <strings.h>
+#include <sys/resource.h>
 
 #include "base/bounds.h"
 #include "base/constraint.h"
 #include "base/file.h"
 #include "base/hostlist.h"
 #include "base/request.h"
+#include "base/signals.h"
 #include "base/typed.h"
 #include "base/units.h"
 
@@ -99,11 +101,16 @@ bool set_hosts(Arena *arena, void *field, const char *value, Error *error)
         return false;
     Hosts *hosts = field;
     Strings names;
-    if (!hostlist_expand(arena, (char *)contents.data, &hosts->in_order, error) ||
-        !hostlist_set(arena, (char *)contents.data, &names, error))
+    const char *list = plain_dashes(arena, (char *)contents.data);
+    if (!hostlist_expand(arena, list, &hosts->in_order, error) || !hostlist_set(arena, list, &names, error))
         return false;
     hosts->set = hostlist_format(arena, names);
     return true;
+}
+
+bool set_host_file(Arena *arena, void *field, const char *value, Error *error)
+{
+    return set_hosts(arena, field, path_from(arena, ".", value), error);
 }
 
 bool set_number(Arena *arena, void *field, const char *value, Error *error)
@@ -147,7 +154,62 @@ bool clear_flag(Arena *arena, void *field, const char *value, Error *error)
     return true;
 }
 
-bool set_unheeded(Arena *arena, void *field, const char *value, Error *error)
+bool set_boolean(Arena *arena, void *field, const char *value, Error *error)
 {
+    bool yes = strcasecmp(value, "yes") == 0 || equal(value, "1");
+    *(protobuf_c_boolean *)field = yes;
+    return yes || strcasecmp(value, "no") == 0 || equal(value, "0") ||
+           fail(error, "\"%s\" is neither yes nor no", value);
+}
+
+bool set_layout(Arena *arena, void *field, const char *value, Error *error)
+{
+    CpuLayout *layout = field;
+    uint32_t *counts[] = {&layout->sockets, &layout->cores_per_socket, &layout->threads_per_core};
+    Strings fields = split(arena, value, ":");
+    if (!fields.count || fields.count > LENGTH(counts))
+        return fail(error, "\"%s\" is not in the form SOCKETS[:CORES[:THREADS]]", value);
+    for (size_t i = 0; i < fields.count; i++)
+        if (!equal(fields.items[i], "*") &&
+            !parse_range(fields.items[i], 1, MAX_TASKS, counts[i], &(uint32_t){0}, error))
+            return false;
     return true;
+}
+
+bool set_limits(Arena *arena, void *field, const char *value, Error *error)
+{
+    static const struct {
+        const char *name;
+        unsigned bits;
+    } limits[] = {
+        {"NONE", 0},
+        {"ALL", (1U << RLIMIT_LOCKS) - 1},
+        {"AS", 1U << RLIMIT_AS},
+        {"CORE", 1U << RLIMIT_CORE},
+        {"CPU", 1U << RLIMIT_CPU},
+        {"DATA", 1U << RLIMIT_DATA},
+        {"FSIZE", 1U << RLIMIT_FSIZE},
+        {"MEMLOCK", 1U << RLIMIT_MEMLOCK},
+        {"NOFILE", 1U << RLIMIT_NOFILE},
+        {"NPROC", 1U << RLIMIT_NPROC},
+        {"RSS", 1U << RLIMIT_RSS},
+        {"STACK", 1U << RLIMIT_STACK},
+    };
+    Strings names = split(arena, value ?: "ALL", ",");
+    unsigned bits = 0;
+    for (size_t n = 0; n < names.count; n++) {
+        size_t i = 0;
+        while (i < LENGTH(limits) && strcasecmp(limits[i].name, names.items[n]) != 0)
+            i++;
+        if (i == LENGTH(limits))
+            return fail(error, "\"%s\" is not a limit such as STACK, NOFILE, ALL or NONE", names.items[n]);
+        bits |= limits[i].bits;
+    }
+    *(unsigned *)field = bits + 1;
+    return true;
+}
+
+bool set_signal(Arena *arena, void *field, const char *value, Error *error)
+{
+    return parse_signal(value ?: "TERM", field, error);
 }

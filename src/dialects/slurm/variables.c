@@ -4,9 +4,13 @@
 
 #include "base/bounds.h"
 #include "base/hostlist.h"
+#include "base/indexes.h"
 #include "base/request.h"
 #include "base/units.h"
 #include "dialects/slurm/terms.h"
+
+/* Scripts do sums with the end time, so a job with no limit gets one a year away, as in Slurm. */
+#define ENDLESS SECONDS(365 * 86400)
 
 /* Others, such as SLURM_CPU_BIND and SLURM_MPI_TYPE, are settings that users export for srun. */
 static const char *const inherited[] = {
@@ -48,6 +52,11 @@ static const char *const inherited[] = {
     "PMI_PORT",
     "PMI_ID",
 };
+
+/* These too, if they come from another job, whose options or script set them. */
+static const char *const set_by_jobs[] = {"SLURM_GPU_BIND",         "SLURM_HINT",
+                                          "SLURM_CPU_BIND*",        "SLURM_MPI_TYPE",
+                                          "SLURM_THREADS_PER_CORE", "SRUN_CPUS_PER_TASK"};
 
 static uint32_t cpus_of(const Part *part, const Share *share)
 {
@@ -104,16 +113,43 @@ static void set_requested(Environment *environment, const Job *job)
         environment_put(environment, request->program->variables[i]);
 }
 
+static void set_array_variables(Environment *environment, const Job *job)
+{
+    const ArrayFacts *array = job->array;
+    const struct {
+        const char *name;
+        uint64_t value;
+    } facts[] = {
+        {"SLURM_ARRAY_JOB_ID", array->id},        {"SLURM_ARRAY_TASK_ID", indexes_first(job->request->array)},
+        {"SLURM_ARRAY_TASK_COUNT", array->count}, {"SLURM_ARRAY_TASK_MIN", array->first},
+        {"SLURM_ARRAY_TASK_MAX", array->last},    {"SLURM_ARRAY_TASK_STEP", array->step},
+    };
+    for (size_t i = 0; i < LENGTH(facts); i++)
+        environment_set(environment, facts[i].name, "%" PRIu64, facts[i].value);
+}
+
+static void drop_inherited(Environment *environment, const char *id)
+{
+    bool from_another_job = !equal(environment_get(environment, "SLURM_JOB_ID") ?: id, id);
+    for (size_t i = 0; from_another_job && i < LENGTH(set_by_jobs); i++)
+        environment_unset(environment, set_by_jobs[i]);
+    for (size_t i = 0; i < LENGTH(inherited); i++)
+        environment_unset(environment, inherited[i]);
+}
+
 void set_job_variables(Environment *environment, const Job *job, const char *cluster)
 {
     Arena *arena = environment->arena;
     const Request *request = job->request;
-    for (size_t i = 0; i < LENGTH(inherited); i++)
-        environment_unset(environment, inherited[i]);
     const char *id = format(arena, "%" PRIu64, job->id), *nodes = job_nodes(arena, job),
                *count = format(arena, "%zu", job->n_shares);
+    drop_inherited(environment, id);
     const Setting settings[] = {
         {"SLURM_CLUSTER_NAME", cluster},
+        {"SLURM_JOB_START_TIME", format(arena, "%" PRId64, job->start_time / 1000)},
+        {"SLURM_JOB_END_TIME",
+         format(arena, "%" PRId64, (job_end_time(job) ?: job->start_time + ENDLESS) / 1000)},
+        {"SLURM_JOB_LICENSES", or_else(format_licences(arena, request->licences, request->n_licences), NULL)},
         {"SLURM_JOB_ID", id},
         {"SLURM_JOBID", id},
         {"SLURM_JOB_NAME", request->name},
@@ -134,6 +170,8 @@ void set_job_variables(Environment *environment, const Job *job, const char *clu
     };
     environment_apply(environment, settings, LENGTH(settings));
     set_requested(environment, job);
+    if (job->array)
+        set_array_variables(environment, job);
 }
 
 static void set_node_variables(Environment *environment, const Job *job, const Share *share,

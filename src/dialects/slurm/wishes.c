@@ -48,7 +48,7 @@ bool wishes_gather(Arena *arena, const Choices *layers, size_t layer_count, Wish
         strings_add(arena, warnings,
                     format(arena, "--%s %s no effect here", strings_join(arena, unheeded, ", --"),
                            unheeded.count == 1 ? "has" : "have"));
-    *wishes = (Wishes){0};
+    *wishes = (Wishes){.terms = REQUEST__INIT};
     return options_apply(arena, standing, wishes, error);
 }
 
@@ -74,11 +74,22 @@ static uint32_t capped(uint64_t count)
     return (uint32_t)MIN(count, MAX_TASKS + 1);
 }
 
+static Counts for_sockets(Arena *arena, const Wishes *wishes)
+{
+    Counts counts = {.text = wishes->gpus_per_socket.text};
+    for (size_t i = 0; i < wishes->gpus_per_socket.n_amounts; i++) {
+        ADD(arena, &counts, amounts, message_copy(arena, &wishes->gpus_per_socket.amounts[i]->base));
+        counts.amounts[i]->value *= wishes->layout.sockets;
+    }
+    return counts;
+}
+
 /* Counts for each node, for the job and for each task describe the same GPUs. The first that is given
  * is asked for, and the others settle the number of nodes and tasks. */
 static void ask_for_gpus(Arena *arena, const Wishes *wishes, Part *part, Strings *warnings)
 {
-    uint64_t by_gres = gpus_in(&wishes->gres), by_option = gpus_in(&wishes->gpus_per_node);
+    Counts on_node = wishes->gpus_per_socket.text ? for_sockets(arena, wishes) : wishes->gpus_per_node;
+    uint64_t by_gres = gpus_in(&wishes->gres), by_option = gpus_in(&on_node);
     uint64_t per_node = MAX(by_gres, by_option), total = gpus_in(&wishes->gpus),
              per_task = gpus_in(&wishes->gpus_per_task);
     if (by_gres && by_option && by_gres != by_option)
@@ -95,8 +106,7 @@ static void ask_for_gpus(Arena *arena, const Wishes *wishes, Part *part, Strings
         part->min_nodes = part->max_nodes = capped(divide_up(total, per_node));
 
     if (per_node || (!total && !per_task && wishes->gres.text))
-        add_counts(arena, part, by_option > by_gres ? &wishes->gpus_per_node : &wishes->gres, SCOPE__PER_NODE,
-                   true);
+        add_counts(arena, part, by_option > by_gres ? &on_node : &wishes->gres, SCOPE__PER_NODE, true);
     else if (per_task && (!total || total == per_task * part->tasks))
         add_counts(arena, part, &wishes->gpus_per_task, SCOPE__PER_TASK, true);
     else if (wishes->gpus.text)
@@ -105,7 +115,7 @@ static void ask_for_gpus(Arena *arena, const Wishes *wishes, Part *part, Strings
         part_add_amount(arena, part, RESOURCE_GPU, SCOPE__PER_JOB,
                         divide_up(part->tasks, wishes->tasks_per_gpu) * WHOLE);
     else
-        add_counts(arena, part, &wishes->gpus_per_node, SCOPE__PER_NODE, true);
+        add_counts(arena, part, &on_node, SCOPE__PER_NODE, true);
 }
 
 static bool ask_for_memory(Arena *arena, const Wishes *wishes, Part *part, Error *error)
@@ -128,7 +138,7 @@ static bool ask_for_memory(Arena *arena, const Wishes *wishes, Part *part, Error
 
 bool wishes_one_thread(const Wishes *wishes)
 {
-    return wishes->threads_per_core == 1 || (wishes->hint && !equal(wishes->hint, "multithread")) ||
+    return wishes->layout.threads_per_core == 1 || (wishes->hint && !equal(wishes->hint, "multithread")) ||
            (wishes->tasks_per_core == 1 && wishes->cpus_per_task <= 1);
 }
 
@@ -159,6 +169,13 @@ static Part *make_part(Arena *arena, const Wishes *wishes, Strings *warnings, Er
     part->nearness = wishes->nearness;
     part->overcommit = wishes->overcommit;
     part->one_thread_per_core = wishes_one_thread(wishes);
+    part->min_sockets = wishes->layout.sockets;
+    part->min_cores_per_socket = wishes->layout.cores_per_socket;
+    part->min_threads_per_core = wishes->layout.threads_per_core;
+    if (wishes->gpus_per_socket.text && !part->min_sockets)
+        return fail_null(error, "--gpus-per-socket needs --sockets-per-node");
+    if (wishes->min_cpus)
+        part_add_amount(arena, part, RESOURCE_CPU, SCOPE__PER_NODE, (uint64_t)wishes->min_cpus * WHOLE);
     if (wishes->cpus_per_task)
         part_add_amount(arena, part, RESOURCE_CPU, SCOPE__PER_TASK, (uint64_t)wishes->cpus_per_task * WHOLE);
     if (wishes->cpus_per_gpu)
@@ -175,12 +192,17 @@ static Program *make_program(Arena *arena, const Wishes *wishes)
     program->output = text_of(wishes->output);
     program->error = text_of(wishes->error);
     program->append = wishes->append;
+    program->notice = wishes->notice;
+    program->label = text_of(wishes->label);
     const struct {
         const char *name, *value;
     } echoes[] = {
         {"SLURM_GPUS", wishes->gpus.text},
         {"SLURM_GPUS_PER_NODE", wishes->gpus_per_node.text},
         {"SLURM_GPUS_PER_TASK", wishes->gpus_per_task.text},
+        {"SLURM_GPUS_PER_SOCKET", wishes->gpus_per_socket.text},
+        {"SLURM_NTASKS_PER_CORE",
+         wishes->tasks_per_core ? format(arena, "%u", wishes->tasks_per_core) : NULL},
         {"SLURM_NTASKS_PER_GPU", wishes->tasks_per_gpu ? format(arena, "%u", wishes->tasks_per_gpu) : NULL},
         {"SLURM_GPU_BIND", wishes->gpu_bind.text},
         {"SLURM_DISTRIBUTION", wishes->distribution.text},
@@ -199,14 +221,15 @@ Request *wishes_to_request(Arena *arena, const Wishes *wishes, Strings *warnings
     Part *part = make_part(arena, wishes, warnings, error);
     if (!part)
         return NULL;
-    Request *request = NEW(arena, request);
+    Request *request = arena_copy(arena, &wishes->terms, sizeof *request);
     ADD(arena, request, parts, part);
-    request->name = text_of(wishes->name);
-    request->queue = text_of(wishes->queue);
-    request->account = text_of(wishes->account);
-    request->qos = text_of(wishes->qos);
-    request->comment = text_of(wishes->comment);
-    request->time_limit_s = wishes->time_limit_s;
+    Error problem;
+    if (!check_mail_addresses(request->mail_address, &problem)) {
+        strings_add(arena, warnings, format(arena, "%s, so no mail will be sent", problem.message));
+        request->mail_address = "";
+        request->mail_events = 0;
+    }
+    request->hold = wishes->hold ? HOLD__BY_OWNER : HOLD__NOT_HELD;
     request->rerunnable = !wishes->no_requeue;
     request->program = make_program(arena, wishes);
     return request;

@@ -46,6 +46,11 @@ typedef struct {
     bool verbose;
 } BindRule;
 
+/* The least that a node must have. */
+typedef struct {
+    uint32_t sockets, cores_per_socket, threads_per_core;
+} CpuLayout;
+
 /* What only a step has. */
 typedef struct {
     uint64_t job;
@@ -56,29 +61,33 @@ typedef struct {
 } StepWishes;
 
 typedef struct {
-    const char *name, *queue, *account, *qos, *comment;
-    uint32_t time_limit_s;
-    bool no_requeue;
+    Request terms; /* with all that an option says outright */
+    bool no_requeue, hold;
+    Notice *notice;
+    const char *label, *clusters;
 
     Span nodes;
     uint32_t tasks, tasks_per_node, tasks_per_gpu, cpus_per_task, cpus_per_gpu;
     Size memory_per_node, memory_per_cpu, memory_per_gpu;
-    Counts gres, gpus, gpus_per_node, gpus_per_task;
+    Counts gres, gpus, gpus_per_node, gpus_per_task, gpus_per_socket;
     const char *constraint, *preference;
     Hosts required_nodes, excluded_nodes;
     bool exclusive, spread, overcommit;
     Nearness nearness;
     const char *hint;
-    uint32_t threads_per_core, tasks_per_core;
+    uint32_t min_cpus, tasks_per_core;
+    CpuLayout layout;
     Distribution distribution;
     BindRule gpu_bind;
     StepWishes step;
 
-    const char *directory, *input, *output, *error, *export, *wrap;
-    bool append;
+    const char *directory, *input, *output, *error, *export, *export_file, *wrap;
+    bool append, login_environment;
+    unsigned limits; /* see set_limits */
 
     uint32_t immediate_s; /* one more than the seconds to wait for resources; 0 for no limit */
-    bool no_shell, wait, parsable, quiet, ignore_foreign;
+    uint32_t kill_signal;
+    bool only_test, no_shell, wait, parsable, quiet, ignore_foreign;
     About about;
 } Wishes;
 
@@ -95,5 +104,5 @@ MUST_CHECK bool wishes_gather(Arena *arena, const Choices *layers, size_t layer_
 /* Whether only one thread of each core is to be used. */
 bool wishes_one_thread(const Wishes *wishes);
 
-/* Of the request's program, this fills in what the options say. */
+/* Of the request's program, this fills in what the options say. It needs no cluster. */
 MUST_CHECK Request *wishes_to_request(Arena *arena, const Wishes *wishes, Strings *warnings, Error *error);

@@ -1,0 +1,38 @@
+#include "base/heap.h"
+
+static void seat(Heap *heap, size_t slot, HeapEntry *entry)
+{
+    heap->entries[slot] = entry;
+    entry->place = slot + 1;
+}
+
+void heap_put(Heap *heap, HeapEntry *entry)
+{
+    if (!entry->place) {
+        APPEND(&heap->arena, heap->entries, heap->count, entry);
+        entry->place = heap->count;
+    }
+    HeapEntry **entries = heap->entries;
+    size_t slot = entry->place - 1;
+    for (; slot && heap->precedes(entry, entries[(slot - 1) / 2]); slot = (slot - 1) / 2)
+        seat(heap, slot, entries[(slot - 1) / 2]);
+    for (size_t child; (child = 2 * slot + 1) < heap->count; slot = child) {
+        child += child + 1 < heap->count && heap->precedes(entries[child + 1], entries[child]);
+        if (!heap->precedes(entries[child], entry))
+            break;
+        seat(heap, slot, entries[child]);
+    }
+    seat(heap, slot, entry);
+}
+
+void heap_remove(Heap *heap, HeapEntry *entry)
+{
+    if (!entry->place)
+        return;
+    HeapEntry *last = heap->entries[--heap->count];
+    if (last != entry) {
+        last->place = entry->place;
+        heap_put(heap, last);
+    }
+    entry->place = 0;
+}

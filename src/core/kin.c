@@ -1,0 +1,108 @@
+#include "core/kin.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "base/indexes.h"
+#include "base/message.h"
+#include "base/tables.h"
+#include "core/workload.h"
+
+Family *kin_family(const Kin *kin, uint64_t id)
+{
+    Family *family;
+    HASH_FIND(hh, kin->families, &id, sizeof id, family);
+    return family;
+}
+
+void kin_add(Kin *kin, LiveJob *job)
+{
+    if (!job->record->array)
+        return;
+    Family *family = kin_family(kin, job->record->array->id);
+    if (!family) {
+        family = allocate(sizeof *family);
+        *family = (Family){.first = job, .id = job->record->id};
+        HASH_ADD(hh, kin->families, id, sizeof family->id, family);
+    }
+    job->kin.family = family;
+    DL_APPEND2(family->members, job, kin.prev_member, kin.next_member);
+}
+
+void kin_remove(Kin *kin, LiveJob *job)
+{
+    Family *family = job->kin.family;
+    if (!family)
+        return;
+    DL_DELETE2(family->members, job, kin.prev_member, kin.next_member);
+    if (!family->members) {
+        HASH_DELETE(hh, kin->families, family);
+        free(family);
+    }
+}
+
+void kin_open(Kin *kin, LiveJob *job)
+{
+    SCRATCH(scratch);
+    const char *key = format(&scratch, "%u %s", job->record->owner->uid, job->record->request->name);
+    Namesakes *namesakes;
+    HASH_FIND_STR(kin->namesakes, key, namesakes);
+    if (!namesakes) {
+        namesakes = allocate(sizeof *namesakes + strlen(key) + 1);
+        memcpy(namesakes->key, key, strlen(key) + 1);
+        HASH_ADD_KEYPTR(hh, kin->namesakes, namesakes->key, strlen(key), namesakes);
+    }
+    job->kin.namesakes = namesakes;
+    DL_APPEND2(namesakes->unfinished, job, kin.prev_namesake, kin.next_namesake);
+    if (job->kin.family)
+        DL_APPEND2(job->kin.family->unfinished, job, kin.prev_unfinished, kin.next_unfinished);
+}
+
+void kin_close(Kin *kin, LiveJob *job)
+{
+    Namesakes *namesakes = job->kin.namesakes;
+    job->kin.namesakes = NULL;
+    DL_DELETE2(namesakes->unfinished, job, kin.prev_namesake, kin.next_namesake);
+    if (!namesakes->unfinished) {
+        HASH_DELETE(hh, kin->namesakes, namesakes);
+        free(namesakes);
+    }
+    if (job->kin.family)
+        DL_DELETE2(job->kin.family->unfinished, job, kin.prev_unfinished, kin.next_unfinished);
+}
+
+void kin_count(LiveJob *job, int change)
+{
+    job->kin.namesakes->running += (uint32_t)change;
+    if (job->kin.family)
+        job->kin.family->running += (uint32_t)change;
+}
+
+void kin_destroy(Kin *kin)
+{
+    HASH_FREE_ALL(kin->families, free);
+    HASH_FREE_ALL(kin->namesakes, free);
+}
+
+bool tally_failed(const Job *first, uint32_t index)
+{
+    uint32_t bit = index - first->array->first;
+    return bit / 8 < first->tally->failed.len && first->tally->failed.data[bit / 8] >> bit % 8 & 1;
+}
+
+void tally_mark(Arena *arena, Job *first, const Indexes *tasks, bool failed)
+{
+    Tally *tally = first->tally;
+    size_t needed = (indexes_last(tasks) - first->array->first) / 8 + 1;
+    if (failed && needed > tally->failed.len)
+        tally->failed =
+            (Bytes){needed, arena_grow(arena, tally->failed.len ? tally->failed.data : NULL, needed)};
+    INDEXES_FOREACH (walk, tasks) {
+        uint32_t bit = walk.index - first->array->first;
+        if (tally_failed(first, walk.index) == failed)
+            continue;
+        tally->failed.data[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        tally->failures = failed ? tally->failures + 1 : tally->failures - 1;
+    }
+}
