@@ -52,20 +52,40 @@ static bool refuse_option(const Option *option, Error *error)
                 option->help ?: "");
 }
 
+/* A shell does not split at a web page's non-breaking spaces. */
+static void split_at_fancy_spaces(Reader *reader)
+{
+    Strings words = reader->words;
+    const char *word = words.items[reader->next];
+    if (strchr(word, ' ') || !strstr(word, "\u00A0"))
+        return;
+    Strings mended = {0};
+    for (const char *space; (space = strstr(word, "\u00A0")); word = space + strlen("\u00A0"))
+        if (space > word)
+            strings_add(reader->arena, &mended, copy_bytes(reader->arena, word, (size_t)(space - word)));
+    if (*word || !mended.count)
+        strings_add(reader->arena, &mended, word);
+    for (size_t i = reader->next + 1; i < words.count; i++)
+        APPEND(reader->arena, mended.items, mended.count, words.items[i]);
+    reader->words = mended;
+    reader->next = 0;
+}
+
 /* A shell passes typographic quotes on, and splits what is between them. */
 static bool rejoin_quoted(Reader *reader, const char **value)
 {
-    size_t opening = fancy_quote(*value);
-    if (!opening)
+    size_t mark = fancy_quote(*value);
+    if (!mark || (strchr(*value, ' ') && !fancy_quote(*value + strlen(*value) - mark)))
         return true;
     Text joined = text_new(reader->arena);
-    for (text_add(&joined, *value + opening);
-         joined.length < opening || !fancy_quote(joined.data + joined.length - opening);) {
+    text_add(&joined, *value + mark);
+    while (joined.length < mark || !fancy_quote(joined.data + joined.length - mark)) {
         if (reader->next == reader->words.count)
             return fail(reader->error, "the quotation that starts %s is not closed", *value);
+        split_at_fancy_spaces(reader);
         text_format(&joined, " %s", reader->words.items[reader->next++]);
     }
-    *value = copy_bytes(reader->arena, joined.data, joined.length - opening);
+    *value = copy_bytes(reader->arena, joined.data, joined.length - mark);
     return true;
 }
 
@@ -131,33 +151,14 @@ static const char *with_plain_dashes(Reader *reader, const char *word)
     return format(reader->arena, "%s%s%s", dashes == 2 ? "--" : "-", name.data, rest);
 }
 
-/* Nor does a shell split at a web page's non-breaking spaces. Only a word that starts as an option is mended.
- */
-static void split_at_fancy_spaces(Reader *reader)
-{
-    Strings words = reader->words;
-    const char *word = words.items[reader->next];
-    if ((*word != '-' && !fancy_dash(word)) || strchr(word, ' ') || !strstr(word, "\u00A0"))
-        return;
-    Strings mended = {0};
-    for (const char *space; (space = strstr(word, "\u00A0")); word = space + strlen("\u00A0"))
-        if (space > word)
-            strings_add(reader->arena, &mended, copy_bytes(reader->arena, word, (size_t)(space - word)));
-    if (*word)
-        strings_add(reader->arena, &mended, word);
-    for (size_t i = reader->next + 1; i < words.count; i++)
-        APPEND(reader->arena, mended.items, mended.count, words.items[i]);
-    reader->words = mended;
-    reader->next = 0;
-}
-
 bool options_read(Arena *arena, OptionTable table, Strings words, OptionOrder order, Choices *choices,
                   Strings *operands, Error *error)
 {
     Reader reader = {.arena = arena, .table = table, .words = words, .choices = choices, .error = error};
     *operands = (Strings){0};
     for (bool only_operands = false; reader.next < reader.words.count;) {
-        if (!only_operands)
+        const char *next = reader.words.items[reader.next];
+        if (!only_operands && (*next == '-' || fancy_dash(next)))
             split_at_fancy_spaces(&reader);
         const char *typed = reader.words.items[reader.next++];
         const char *word = only_operands ? typed : with_plain_dashes(&reader, typed);

@@ -50,7 +50,7 @@ static void describe_array(Arena *arena, Job *job)
     array->count = indexes_count(tasks);
     array->first = indexes_first(tasks);
     array->last = indexes_last(tasks);
-    array->step = tasks->n_runs == 3 ? tasks->runs[2] : 1;
+    array->step = job->request->array_step ?: 1;
 }
 
 static bool admit_job(Visit *visit, Job *job, const Rows *history, Error *error)

@@ -133,6 +133,24 @@ static bool admit_to_queue(Arena *arena, const Cluster *cluster, Job *job, Strin
     return true;
 }
 
+/* A job that wants all the time there is must not be cut short by starting in a stricter queue. */
+static Strings most_generous(Arena *arena, const Site *site, Strings names)
+{
+    Strings chosen = {0};
+    uint32_t longest = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        const Queue *queue = site_queue(site, names.items[i]);
+        if (!queue)
+            return names;
+        uint32_t limit = queue->settings->max_time_s ?: LONGEST_ALLOWED;
+        chosen.count = limit > longest ? 0 : chosen.count;
+        longest = MAX(longest, limit);
+        if (limit == longest)
+            strings_add(arena, &chosen, names.items[i]);
+    }
+    return chosen;
+}
+
 /* It is admitted if any of its queues can take it. The first that can is shown until it starts. */
 static bool admit_to_queues(Arena *arena, const Cluster *cluster, Job *job, Strings names, Strings *warnings,
                             Error *error)
@@ -223,6 +241,8 @@ bool admit(Arena *arena, const Cluster *cluster, Job *job, Millis now, Strings *
     request->choices = NULL;
     request->n_choices = 0;
     Strings queues = split(arena, request->queue, ",");
+    if (request->time_limit_s == LONGEST_ALLOWED)
+        queues = most_generous(arena, cluster->site, queues);
     request->queue = queues.count ? queues.items[0] : "";
     return (queues.count > 1 ? admit_to_queues(arena, cluster, job, queues, warnings, error)
                              : admit_to_queue(arena, cluster, job, warnings, error)) &&

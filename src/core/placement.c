@@ -144,8 +144,9 @@ static bool explain_too_few(const Attempt *attempt)
         return no_fit(attempt, "asks for %u node%s; queue %s has %zu that it may use", wanted, plural(wanted),
                       queue, attempt->allowed);
     if (attempt->featured < wanted)
-        return no_fit(attempt, "asks for %u node%s with those features; queue %s has %zu", wanted,
-                      plural(wanted), queue, attempt->featured);
+        return no_fit(attempt, "asks for %u node%s with those %s; queue %s has %zu", wanted, plural(wanted),
+                      attempt->demand->constraint.names.count ? "features" : "sockets, cores and threads",
+                      queue, attempt->featured);
     if (!attempt->closest.wanted && attempt->closest.lack != SHORT_OF_WHOLE_NODE)
         return no_fit(attempt, "asks for %u node%s; %zu of those that could run it are up", wanted,
                       plural(wanted), found);

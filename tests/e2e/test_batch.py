@@ -154,7 +154,7 @@ def test_signals_reach_a_job_that_goes_on(sh):
     ("-o . --wrap true", "it is a directory"),
     ("--mem=lots --wrap true", '"lots" is not a size'),
     ("--ntasks-per-ode=2 --wrap true", "did you mean --ntasks-per-node?"),
-    ("--reservation=x --wrap true", "'--reservation' is not supported"),
+    ("--reboot --wrap true", "'--reboot' is not supported"),
     ("--wrap echo hello", "put the whole command in quotes"),
     ("absent.sh", "cannot read absent.sh"),
     ("/dev/null", "empty"),
@@ -193,10 +193,10 @@ def test_directives_that_are_passed_over_earn_a_warning(sh):
 
 def test_check_reads_a_script_without_a_cluster(machine):
     shell = machine()
-    shell.write("job", "#!/bin/sh", "#SBATCH -N2 --gres=gpu:a100:4 --mem=1.5G -t 1-0 -p any --mail-type=END")
+    shell.write("job", "#!/bin/sh", "#SBATCH -N2 --gres=gpu:a100:4 --mem=1.5G -t 1-0 -p any --contiguous")
     request = json.loads(shell("roster check job"))
     assert request.items() >= {"nodes": 2, "gpus_per_node": 4, "memory_per_node_mib": 1536, "time_limit_s": 86400,
                                "queue": "any", "tasks": None, "resources": ["gpu:a100"],
-                               "warnings": ["--mail-type has no effect here"]}.items()
+                               "warnings": ["--contiguous has no effect here"]}.items()
     shell.write("job", "#!/bin/sh", "#SBATCH --mem=lots")
     assert "job:2" in shell.refused("roster check job")

@@ -97,7 +97,7 @@ def test_a_suspended_job_is_frozen_and_its_clock_stops(machine, uid):
 def test_a_suspended_job_can_be_cancelled_and_only_operators_suspend(sh):
     job_id = sh.occupy()
     if os.geteuid() == 0:
-        assert "only root or the cluster's owner" in sh.as_user(61001).refused(f"scontrol suspend {job_id}")
+        assert "Access/permission denied" in sh.as_user(61001).refused(f"scontrol suspend {job_id}")
     sh(f"scontrol suspend {job_id} && scancel {job_id}")
     assert sh.reach(job_id, "CANCELLED")["ExitCode"] == "0:15"
 

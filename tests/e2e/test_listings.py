@@ -22,7 +22,7 @@ def test_squeue_filters(sh):
         assert sh(f"squeue -h -o %i {options}").split() == ids, options
     assert "Invalid job id specified" in sh.refused("squeue -j 999999")
     assert "did you mean RUNNING?" in sh.refused("squeue -t runing")
-    assert "no field %J" in sh.refused("squeue -o %J")
+    assert "no field %s" in sh.refused("squeue -o %s")
 
 
 def test_a_name_cannot_drive_the_terminal(sh):

@@ -60,7 +60,7 @@ static void add_resources(Arena *arena, Strings *lines, const Job *job, bool det
     const Amount *memory = part_amount(part, RESOURCE_MEMORY);
     LINE("Partition=%s AllocNode:Sid=%s:0", job_queues(arena, job), job->request->program->submit_host);
     LINE("ReqNodeList=%s ExcNodeList=%s", or_null(part->required_nodes), or_null(part->excluded_nodes));
-    LINE("NodeList=%s", or_null(job_nodes(arena, job)));
+    LINE("NodeList=%s", job_nodes(arena, job));
     if (job->n_shares)
         LINE("BatchHost=%s", job->shares[0]->node);
     LINE("NumNodes=%u NumCPUs=%u NumTasks=%u CPUs/Task=%u ReqB:S:C:T=0:0:*:*", job_node_count(job),

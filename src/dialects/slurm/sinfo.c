@@ -69,7 +69,7 @@ static const char *usual_format(const Settings *settings)
     if (settings->summary)
         return "%#P %.5a %.10l %.16F %N";
     if (settings->each_node)
-        return is_long ? "%#N %.7D %.#P %.11T %4c %.8z %.6m %.8d %.6w %.8f %20E" : "%#N %.7D %#P %6t";
+        return is_long ? "%#N %.7D %.#P %.11T %4c %.8z %.6m %.8d %.6w %.8f %20E" : "%#N %.7D %.#P %6t";
     return is_long ? "%#P %.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %N" : "%#P %.5a %.10l %.6D %.6t %N";
 }
 

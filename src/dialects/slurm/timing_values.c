@@ -1,5 +1,6 @@
 #include "dialects/slurm/timing_values.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 #include "base/bounds.h"
@@ -24,6 +25,8 @@ bool set_array(Arena *arena, void *field, const char *value, Error *error)
         text_add_bytes(&indexes, at, *at != '[' && *at != ']');
     request->throttle = 0;
     request->array = indexes_parse(arena, indexes.data, error);
+    const char *step = strchr(indexes.data, ',') ? NULL : strchr(indexes.data, ':');
+    request->array_step = step ? (uint32_t)strtoul(step + 1, NULL, 10) : 1;
     return request->array &&
            (!throttle || parse_count(strsep(&throttle, "]"), 0, MAX_TASKS, &request->throttle, error));
 }

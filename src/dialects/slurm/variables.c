@@ -66,7 +66,8 @@ static uint32_t cpus_of(const Part *part, const Share *share)
 /* MPI launchers take this for the number of slots. */
 static uint32_t slots_of(const Part *part, const Share *share)
 {
-    bool counts_tasks = part->tasks || part->tasks_per_node || !part->whole_nodes;
+    bool counts_tasks = part->tasks || part->tasks_per_node ||
+                        !(part->whole_nodes || part_scoped_amount(part, RESOURCE_CPU, SCOPE__PER_NODE));
     return counts_tasks ? share->tasks : MAX(share->cpus / cpus_per_task(part), 1);
 }
 
