@@ -23,14 +23,17 @@ GROUPS = [
 ]
 
 LISTINGS = [
-    "sinfo", "sinfo -s", "sinfo -N", "sinfo -l | tail -n +2", "sinfo -Nl | grep -e n3 -e NODES", "sinfo -R", "sinfo -h -p short",
+    "sinfo", "sinfo -s", "sinfo -N", "sinfo -l | tail -n +2", "sinfo -Nl | grep -e n3 -e NODES",
+    "sinfo -R", "sinfo -h -p short",
     "sinfo -o '%P %n %G %f %C %m %t %T'", "sinfo -O partition,nodelist:8,gres:24,gresused", "sinfo -t idle -o %N",
     "sinfo -N -S -N -o '%N %c %z'", "sinfo -n n[2-3] -o '%R %D %l'", "squeue", "squeue -l | tail -n +2", "squeue -r",
     "squeue -t PD -o '%i %j %T %r'", "squeue -S -j -o '%j %P'", "squeue -n anchor -O jobid:6,name:10,reason,numcpus",
     "squeue -j 1 -o '%A|%F|%K|%b|%m|%l|%D|%C'", "squeue -p short", "squeue -u nobody -h -o %i", "squeue --start",
     "scontrol show hostnames 'n[08-11],g[1-2]x[1,3]'", "scontrol show hostlist n3,n1,n2", "scontrol show licenses",
-    "scontrol show hostlistsorted n3,n1,n2", "scontrol write batch_script 1 - | grep -v -e '^# ' -e '^$'", "scontrol show reservations",
-    "sacct -X -j 1,2 -o jobid,jobname%20,partition,state,alloccpus,exitcode", "sacct -b -j 1", "sacct -npX -j 2 -o jobid",
+    "scontrol show hostlistsorted n3,n1,n2", "scontrol write batch_script 1 - | grep -v -e '^# ' -e '^$'",
+    "scontrol show reservations",
+    "sacct -X -j 1,2 -o jobid,jobname%20,partition,state,alloccpus,exitcode", "sacct -b -j 1",
+    "sacct -npX -j 2 -o jobid",
     "sacct -P -j 1 -o jobid,nodelist,reqtres,start,end", "sacctmgr -nP list user root format=user,account withassoc",
 ]
 

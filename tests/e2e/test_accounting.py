@@ -22,7 +22,8 @@ def test_a_job_and_its_steps_in_slurms_layout(sh):
     assert sh(f"sacct -n -j {job_id}.1 -o jobname%-8,state%4") == "false    FAI+ "
     assert sh(f"sacct -n -j {job_id}.9") == sh("sacct -n -j 987654") == ""
     job, = json.loads(sh(f"sacct --json -j {job_id}"))["jobs"]
-    assert [(step["step"]["id"], step["exit_code"]["return_code"]) for step in job["steps"]] == [("batch", 7), (0, 0), (1, 1)]
+    codes = [(step["step"]["id"], step["exit_code"]["return_code"]) for step in job["steps"]]
+    assert codes == [("batch", 7), (0, 0), (1, 1)]
     assert "did you mean Elapsed?" in sh.refused("sacct -o elasped")
 
 
@@ -42,12 +43,14 @@ def test_time_and_memory_are_measured_during_and_after(sh):
 
 
 def test_filters_and_history_after_a_restart(own):
-    own.run("sbatch -W -J good -A a --wrap true; sbatch -W -J bad -p short -t 5 --wrap false; sbatch -H -J held --wrap :")
+    own.run("sbatch -W -J good -A a --wrap true; sbatch -W -J bad -p short -t 5 --wrap false; "
+            "sbatch -H -J held --wrap :")
     own(f"scancel {own.occupy('-J cut -n 3')}")
     own.reach(4, "CANCELLED")
     own.kill_daemon("controller")
     own("roster up")
-    for options, names in [("", "good bad held cut"), ("-s F,CA", "bad cut"), ("-s PD", "held"), ("--name good", "good"),
+    for options, names in [("", "good bad held cut"), ("-s F,CA", "bad cut"), ("-s PD", "held"),
+                           ("--name good", "good"),
                            ("-r short", "bad"), ("-A a", "good"), ("-j 2 -j 1,2", "good bad"), ("-I 3", "cut"),
                            ("-k 5", "bad"), ("-S now+1hour", "held"), ("-S 2020-01-01 -E 2020-02-01T10:00", ""),
                            ("-u 54321", ""), ("--clusters all -E now", "good bad held cut")]:

@@ -62,7 +62,8 @@ def test_a_million_tasks_are_one_record_across_a_restart(own):
 @pytest.mark.parametrize("status, runs", [(0, "after afterany afterok"), (1, "after afterany afternotok")])
 def test_each_kind_of_dependency(sh, status, runs):
     first = sh.submit(f"-H --wrap 'exit {status}'")
-    jobs = {kind: sh.submit(f"-d {kind}:{first} --wrap true") for kind in ("after", "afterany", "afterok", "afternotok")}
+    jobs = {kind: sh.submit(f"-d {kind}:{first} --wrap true")
+            for kind in ("after", "afterany", "afterok", "afternotok")}
     for kind, job_id in jobs.items():
         assert sh(f"squeue -h -j {job_id} -o '%r %E'") == f"Dependency {kind}:{first}(unfulfilled)"
     sh(f"scontrol release {first}")
@@ -90,7 +91,8 @@ def test_dependencies_on_an_array(sh):
     sh.reach(one, "COMPLETED")
     until(lambda: sh("squeue -h -o '%i %r'").splitlines() == [
         f"{whole} DependencyNeverSatisfied", f"{partners}_2 DependencyNeverSatisfied"], "two to be stuck")
-    assert states(sh, partners) == {f"{partners}_1": "COMPLETED", f"{partners}_2": "PENDING", f"{partners}_3": "COMPLETED"}
+    assert states(sh, partners) == {f"{partners}_1": "COMPLETED", f"{partners}_2": "PENDING",
+                                    f"{partners}_3": "COMPLETED"}
 
 
 def test_singleton_and_a_delay(sh):

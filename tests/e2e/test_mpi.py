@@ -86,7 +86,8 @@ def test_its_own_launcher_in_a_batch_job_gets_all_the_gpus(mpi):
 @pytest.mark.parametrize("fate, status", [("die", 137), ("abort", 17)])
 def test_a_dead_rank_ends_the_step(mpi, fate, status):
     done = mpi.run(f"srun -N2 -n4 ./world {fate}")
-    assert (done.returncode, done.stdout) == (status, ""), done.stderr
+    finished = [line for line in done.stdout.splitlines() if line[:1].isdigit()]  # UCX complains there too
+    assert (done.returncode, finished) == (status, []), done.stderr
     assert "Terminating StepId" in done.stderr and "task 1 " in done.stderr
 
 

@@ -34,14 +34,16 @@ def test_nothing_is_dropped_silently(sh):
 
 
 def test_layout_options(sh):
-    assert sh.output_of("--mincpus=3 -B 2:4 --gpus-per-socket=1 --wrap 'echo $SLURM_CPUS_ON_NODE $SLURM_GPUS_ON_NODE'") == "3 2"
+    show = "--wrap 'echo $SLURM_CPUS_ON_NODE $SLURM_GPUS_ON_NODE'"
+    assert sh.output_of(f"--mincpus=3 -B 2:4 --gpus-per-socket=1 {show}") == "3 2"
 
 
 def test_export(sh):
     sh.write(".profile", "echo a banner", "export FROM_LOGIN=yes")
     (sh.dir / "variables").write_bytes(b"A=file\0B=two\nlines")
     sh.env |= {"SHELL": "/bin/sh", "A": "own", "B": "b"}
-    for options, seen in [("", "own|b|"), ("--export=NONE", "||yes"), ("--export=NIL", "||"), ("--get-user-env", "own|b|yes"),
+    for options, seen in [("", "own|b|"), ("--export=NONE", "||yes"), ("--export=NIL", "||"),
+                          ("--get-user-env", "own|b|yes"),
                           ("--export=A,\\'B=x,y\\'", "own|x,y|yes"), ("--export=ALL,A=new", "new|b|"),
                           ("--export-file=variables", "file|two\nlines|")]:
         assert sh.output_of(f"""{options} --wrap 'srun sh -c "echo \\"\\$A|\\$B|\\$FROM_LOGIN\\""'""") == seen, options
@@ -49,7 +51,8 @@ def test_export(sh):
 
 def test_limits_are_carried_as_asked(sh):
     for options, seen in [("", "123 unlimited"), ("--propagate=CPU", "unlimited 500")]:
-        sh(f"ulimit -S -f 123 -t 500; sbatch -W -o limits {options} --wrap 'bash -c \"echo \\$(ulimit -f) \\$(ulimit -t)\"'")
+        sh(f"ulimit -S -f 123 -t 500; "
+           f"sbatch -W -o limits {options} --wrap 'bash -c \"echo \\$(ulimit -f) \\$(ulimit -t)\"'")
         assert sh.read("limits") == seen
 
 

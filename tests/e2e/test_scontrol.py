@@ -59,7 +59,8 @@ def test_listings_as_json(sh):
     assert (job["job_id"], job["name"], job["job_state"], job["time_limit"], job["gres_detail"]) == (
         int(job_id), '"quoted" ?', "RUNNING", 9, ["gpu:fast:2(IDX:0-1)"])
     nodes = json.loads(sh("sinfo --json -p whole"))["nodes"]
-    assert [(node["name"], node["state"], node["alloc_cpus"]) for node in nodes] == [("gpu2", "mixed", 1), ("gpu3", "idle", 0)]
+    shown = [(node["name"], node["state"], node["alloc_cpus"]) for node in nodes]
+    assert shown == [("gpu2", "mixed", 1), ("gpu3", "idle", 0)]
 
 
 def test_cancelling_by_filter_and_by_asking(sh):

@@ -35,7 +35,8 @@ def test_a_job_knows_its_end_and_why_it_is_signalled(sh):
 
 def test_a_notice_without_b_goes_to_the_steps(sh):
     sh.write("task.sh", "#!/bin/bash", TELLS_WHY)
-    assert sh.output_of("-t 10 --signal=USR1@597 --wrap 'srun ./task.sh; echo alive'") == "ready\ntime-limit-near\nalive"
+    output = sh.output_of("-t 10 --signal=USR1@597 --wrap 'srun ./task.sh; echo alive'")
+    assert output == "ready\ntime-limit-near\nalive"
 
 
 def test_a_job_requeues_itself_and_appends(sh):
@@ -60,7 +61,8 @@ def test_an_arrays_last_task_requeues_only_itself(sh):
 
 def test_nice_jobs_go_later_and_licences_are_counted(sh):
     sh.occupy("-L sim:2")
-    nice, plain = (sh.submit(f"{how} -L sim:2 --wrap 'echo {word} >>order'") for how, word in [("--nice", "b"), ("", "a")])
+    nice, plain = (sh.submit(f"{how} -L sim:2 --wrap 'echo {word} >>order'")
+                   for how, word in [("--nice", "b"), ("", "a")])
     assert sh("squeue -h -t PD -o '%i %y %r'").splitlines()[0] == f"{plain} 0 Licenses"
     assert "Total=2 Used=2 Free=0" in sh("scontrol show licenses")
     sh.release()
@@ -86,7 +88,8 @@ def test_a_trial_submits_nothing(sh):
 
 def test_mail_goes_through_sendmail(machine):
     sh = machine()
-    sh.write("sendmail", "#!/bin/sh", f'{{ echo "Run with: $*"; cat; }} >{sh.dir}/part; cat {sh.dir}/part >>{sh.dir}/mail')
+    sh.write("sendmail", "#!/bin/sh",
+             f'{{ echo "Run with: $*"; cat; }} >{sh.dir}/part; cat {sh.dir}/part >>{sh.dir}/mail')
     sh(f"PATH=$PWD:$PATH roster up --emulate {DATA}/lab.conf")
 
     def subjects(count):
@@ -95,7 +98,8 @@ def test_mail_goes_through_sendmail(machine):
 
     sh.run("sbatch -W -J fit --mail-type=ALL --mail-user=me@example.org --wrap 'exit 2'")
     began, failed = subjects(2)
-    assert began.startswith("Job_id=1 Name=fit Began") and re.match("Job_id=1 Name=fit Failed.*FAILED, ExitCode 2", failed)
+    assert began.startswith("Job_id=1 Name=fit Began")
+    assert re.match("Job_id=1 Name=fit Failed.*FAILED, ExitCode 2", failed)
     assert "Run with: -oi me@example.org\n" in sh.read("mail")
     sh("sbatch -W -J many -a 1-4 --mail-type=END --wrap true")
     assert subjects(3)[2] == "Array Summary Job_id=2_* (2) Name=many Ended, 0 of 4 tasks failed"
