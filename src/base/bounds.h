@@ -27,6 +27,8 @@
 #define MAX_DEPENDENCIES 16384
 #define MAX_LICENCES 256
 #define MAX_ACCOUNTS 4096
+#define MAX_RESOURCES 1024 /* that a site declares; and as many parallel environments */
+#define MAX_PARTS 64
 
 /* CPUs and items are asked for in thousandths. */
 #define WHOLE 1000U

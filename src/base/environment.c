@@ -82,3 +82,24 @@ void environment_apply(Environment *environment, const Setting *settings, size_t
             environment_unset(environment, settings[i].name);
     }
 }
+
+/* Where one name starts another, as HOST does HOSTNAME, the longer is meant. */
+char *expand_names(Arena *arena, const char *text, const Setting *settings, size_t count)
+{
+    Text expanded = text_new(arena);
+    while (*text) {
+        const char *value = NULL, *next = text + 1;
+        bool is_braced = text[1] == '{';
+        for (size_t i = 0; *text == '$' && i < count; i++) {
+            const char *rest =
+                settings[i].value ? after_prefix(text + 1 + is_braced, settings[i].name) : NULL;
+            if (rest && rest >= next && (!is_braced || *rest == '}')) {
+                value = settings[i].value;
+                next = rest + is_braced;
+            }
+        }
+        text_add_bytes(&expanded, value ?: text, value ? strlen(value) : 1);
+        text = next;
+    }
+    return expanded.data;
+}

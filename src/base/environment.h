@@ -32,3 +32,6 @@ void environment_put(Environment *environment, const char *entry);
 
 /* A name that ends in "*" stands for all that start so. */
 void environment_unset(Environment *environment, const char *name);
+
+/* Replaces each $NAME and ${NAME} that is among the settings, and leaves the others. */
+char *expand_names(Arena *arena, const char *text, const Setting *settings, size_t count);

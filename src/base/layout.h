@@ -5,6 +5,8 @@
 #include "base/text.h"
 
 #define DIRECTORY_VARIABLE "ROSTER_DIR"
+/* A PATH that the submitter exported, which is put back if a login profile drops it. */
+#define KEPT_PATH_VARIABLE "ROSTER_KEPT_PATH"
 #define SYSTEM_DIRECTORY "/var/lib/roster"
 
 /* For format(), with the directory first. */
@@ -32,6 +34,7 @@
 #define RUN_ENDING_PATH "%s/ending"
 #define RUN_SCRIPT_PATH "%s/script"
 #define RUN_REASON_PATH "%s/reason"
+#define RUN_MODES_PATH "%s/modes"
 
 /* What names the files of a node's agent, or with NULL those of the controller. */
 const char *daemon_name(const char *node);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/bounds.h"
+#include "base/hostlist.h"
 #include "base/indexes.h"
 #include "base/message.h"
 #include "base/text.h"
@@ -69,6 +70,70 @@ uint32_t job_held_gpus(const Job *job)
         for (size_t item = 0; item < job->shares[i]->n_items; item++)
             gpus += equal(job->shares[i]->items[item]->map, RESOURCE_GPU);
     return gpus;
+}
+
+uint64_t job_held_memory(const Job *job)
+{
+    uint64_t memory_mib = 0;
+    for (size_t i = 0; i < job->n_shares; i++)
+        memory_mib += job->shares[i]->memory_mib;
+    return memory_mib;
+}
+
+uint32_t job_node_count(const Job *job)
+{
+    return (uint32_t)job->n_shares ?: job->expected_nodes;
+}
+
+uint32_t job_cpus(const Job *job)
+{
+    return job_held_cpus(job) ?: job->expected_cpus;
+}
+
+uint32_t job_gpus(const Job *job)
+{
+    return job->n_shares ? job_held_gpus(job) : job->expected_gpus;
+}
+
+uint64_t job_memory(const Job *job)
+{
+    return job->n_shares ? job_held_memory(job) : job->expected_memory_mib;
+}
+
+uint32_t job_tasks(const Job *job)
+{
+    const Request *request = job->request;
+    uint32_t tasks = 0;
+    for (size_t i = 0; i < job->n_shares; i++)
+        tasks += job->shares[i]->tasks;
+    for (size_t i = 0; !job->n_shares && i < request->n_parts; i++) {
+        const Part *part = request->parts[i];
+        tasks += part->tasks
+                     ?: (request->n_parts > 1 ? MAX(part->min_nodes, 1) : job->expected_nodes) *
+                            MAX(part->tasks_per_node, 1);
+    }
+    return tasks;
+}
+
+void job_take_expected_size(Job *job, const Job *other)
+{
+    job->expected_nodes = other->expected_nodes;
+    job->expected_cpus = other->expected_cpus;
+    job->expected_gpus = other->expected_gpus;
+    job->expected_memory_mib = other->expected_memory_mib;
+}
+
+char *job_nodes(Arena *arena, const Job *job)
+{
+    Strings names = {0};
+    for (size_t i = 0; i < job->n_shares; i++)
+        APPEND(arena, names.items, names.count, job->shares[i]->node);
+    return hostlist_format(arena, names);
+}
+
+uint32_t share_part_tasks(const Share *share, size_t part)
+{
+    return part < share->n_part_tasks ? share->part_tasks[part] : part == 0 ? share->tasks : 0;
 }
 
 int job_exit_status(const Ending *ending)

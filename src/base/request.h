@@ -47,6 +47,18 @@ Millis job_limit_time(const Job *job);
 /* What it holds, on all of its nodes. */
 uint32_t job_held_cpus(const Job *job);
 uint32_t job_held_gpus(const Job *job);
+uint64_t job_held_memory(const Job *job);
+/* For a waiting job, these are what it would get on an idle cluster. */
+uint32_t job_node_count(const Job *job);
+uint32_t job_cpus(const Job *job);
+uint32_t job_gpus(const Job *job);
+uint64_t job_memory(const Job *job);
+uint32_t job_tasks(const Job *job);
+void job_take_expected_size(Job *job, const Job *other);
+/* A host list. */
+char *job_nodes(Arena *arena, const Job *job);
+/* How many of a share's tasks belong to that part of the request. */
+uint32_t share_part_tasks(const Share *share, size_t part);
 
 /* For a command that waited for it: 0, its script's own code, or else 1. */
 int job_exit_status(const Ending *ending);

@@ -7,8 +7,10 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "base/hostlist.h"
+#include "base/request.h"
 #include "base/typed.h"
 #include "cli/config_keys.h"
+#include "dialects/pbs/queues.h"
 
 typedef struct {
     Arena *arena;
@@ -75,14 +77,51 @@ static bool open_accounts(Reader *reader, Strings names, Error *error)
     return names.count || fail(error, "the section needs the account's name, as in [account vision]");
 }
 
+static bool open_resources(Reader *reader, Strings names, Error *error)
+{
+    Config *config = reader->config;
+    for (size_t i = 0; i < names.count; i++) {
+        ResourceSettings *resource = config_resource(config, names.items[i]);
+        if (!resource && config->n_resources == MAX_RESOURCES)
+            return fail(error, "a cluster can have at most %d resources", MAX_RESOURCES);
+        if (!resource) {
+            ADD(reader->arena, config, resources, resource = NEW(reader->arena, resource_settings));
+            resource->name = copy_text(reader->arena, names.items[i]);
+            resource->line = reader->line;
+            resource->meaning =
+                equal(resource->name, RESOURCE_GPU) ? MEANING__MEANS_GPU : MEANING__MEANS_LABEL;
+        }
+        open_on(reader, resource);
+    }
+    return names.count || fail(error, "the section needs the resource's name, as in [resource cuda]");
+}
+
+static bool open_pes(Reader *reader, Strings names, Error *error)
+{
+    Config *config = reader->config;
+    for (size_t i = 0; i < names.count; i++) {
+        PeSettings *pe = config_pe(config, names.items[i]);
+        if (!pe && config->n_pes == MAX_RESOURCES)
+            return fail(error, "a cluster can have at most %d parallel environments", MAX_RESOURCES);
+        if (!pe) {
+            ADD(reader->arena, config, pes, pe = NEW(reader->arena, pe_settings));
+            pe->name = copy_text(reader->arena, names.items[i]);
+            pe->line = reader->line;
+        }
+        open_on(reader, pe);
+    }
+    return names.count || fail(error, "the section needs the parallel environment's name, as in [pe openmp]");
+}
+
 static const struct {
     const char *name;
     const ConfigKey *keys;
     bool (*open)(Reader *reader, Strings names, Error *error);
-} section_kinds[] = {{"cluster", cluster_keys, open_cluster},
-                     {"node", node_keys, open_nodes},
-                     {"queue", queue_keys, open_queues},
-                     {"account", account_keys, open_accounts}};
+} section_kinds[] = {
+    {"cluster", cluster_keys, open_cluster},     {"node", node_keys, open_nodes},
+    {"queue", queue_keys, open_queues},          {"account", account_keys, open_accounts},
+    {"resource", resource_keys, open_resources}, {"pe", pe_keys, open_pes},
+};
 
 static bool read_heading(Reader *reader, char *line, Error *error)
 {
@@ -106,7 +145,8 @@ static bool read_heading(Reader *reader, char *line, Error *error)
     }
     return fail(error, "there is no section [%s]%s", guess.typed,
                 or_else(guess_hint(&scratch, &guess, ""),
-                        "; there are [cluster], [node NAMES], [queue NAME] and [account NAME]"));
+                        "; there are [cluster], [node NAMES], [queue NAME], "
+                        "[account NAME], [resource NAME] and [pe NAME]"));
 }
 
 static const ConfigKey *find_key(const Reader *reader, const char *name, Error *error)
@@ -209,5 +249,9 @@ char *config_format(Arena *arena, const Config *config)
         format_section(&text, "queue", config->queues[i]->name, queue_keys, config->queues[i]);
     for (size_t i = 0; i < config->n_accounts; i++)
         format_section(&text, "account", config->accounts[i]->name, account_keys, config->accounts[i]);
+    for (size_t i = 0; i < config->n_resources; i++)
+        format_section(&text, "resource", config->resources[i]->name, resource_keys, config->resources[i]);
+    for (size_t i = 0; i < config->n_pes; i++)
+        format_section(&text, "pe", config->pes[i]->name, pe_keys, config->pes[i]);
     return text.data;
 }

@@ -4,6 +4,7 @@
 
 #include "base/bitset.h"
 #include "base/bounds.h"
+#include "base/config.h"
 #include "base/file.h"
 #include "base/hostlist.h"
 #include "base/request.h"
@@ -227,6 +228,91 @@ static Strings write_gpus(Arena *arena, const void *section, const void *field)
     return lines;
 }
 
+static bool read_map(const Value *value, void *field, Error *error)
+{
+    MapSettings *map = NEW(value->arena, map_settings);
+    map->line = value->line;
+    map->name = value->words.items[0];
+    map->entries = value->words.items + 1;
+    map->n_entries = value->words.count - 1;
+    ADD(value->arena, (NodeSettings *)value->section, maps, map);
+    return map->n_entries || fail(error, "the map's ids follow its name, as in map = fpga A B");
+}
+
+static Strings write_maps(Arena *arena, const void *section, const void *field)
+{
+    const NodeSettings *node = section;
+    Strings lines = {0};
+    for (size_t i = 0; i < node->n_maps; i++)
+        strings_add(arena, &lines,
+                    format(arena, "%s %s", node->maps[i]->name,
+                           strings_join(arena, STRINGS_OF(node->maps[i], entries), " ")));
+    return lines;
+}
+
+static bool read_hook(const Value *value, void *field, Error *error)
+{
+    *(const char **)field = value->text;
+    return hook_parse(value->arena, value->text, &(HookCommand){0}, error);
+}
+
+static bool read_group(const Value *value, void *field, Error *error)
+{
+    return parse_count(value->text, 1000, INT32_MAX - BITSET_SIZE, field, error);
+}
+
+static bool read_meaning(const Value *value, void *field, Error *error)
+{
+    return meaning_parse(value->text, value->section, error);
+}
+
+static Strings write_meaning(Arena *arena, const void *section, const void *field)
+{
+    return one(arena, meaning_format(arena, section));
+}
+
+static bool read_word(const Value *value, const char *const *words, size_t count, int *chosen)
+{
+    for (*chosen = 0; *chosen < (int)count; ++*chosen)
+        if (words[*chosen] && strcasecmp(words[*chosen], value->text) == 0)
+            return true;
+    return false;
+}
+
+static const char *const per_words[] = {
+    [PER__PER_SLOT] = "slot", [PER__PER_HOST] = "host", [PER__PER_WHOLE_JOB] = "job"};
+
+static bool read_per(const Value *value, void *field, Error *error)
+{
+    return read_word(value, per_words, LENGTH(per_words), field) ||
+           fail(error, "\"%s\" is none of slot, host and job", value->text);
+}
+
+static Strings write_per(Arena *arena, const void *section, const void *field)
+{
+    Per per = *(const Per *)field;
+    return one(arena, per < LENGTH(per_words) ? per_words[per] : NULL);
+}
+
+static const char *const slot_rules[] = {[SLOT_RULE__SLOTS_ON_ONE_NODE] = "one_node",
+                                         [SLOT_RULE__SLOTS_FILL_NODES] = "fill",
+                                         [SLOT_RULE__SLOTS_SPREAD] = "spread"};
+
+static bool read_slot_rule(const Value *value, void *field, Error *error)
+{
+    return read_word(value, slot_rules, LENGTH(slot_rules), field) ||
+           parse_count(value->text, 1, MAX_NODE_TASKS, &((PeSettings *)value->section)->slots_per_node,
+                       error) ||
+           fail(error, "\"%s\" is none of one_node, fill, spread and a number for each node", value->text);
+}
+
+static Strings write_slot_rule(Arena *arena, const void *section, const void *field)
+{
+    const PeSettings *pe = section;
+    return one(arena, pe->rule < LENGTH(slot_rules) ? slot_rules[pe->rule]
+                                                    : format(arena, "%u", pe->slots_per_node));
+}
+
 /* The controller opens no files, so the description is read here and travels with the settings. */
 static bool read_topology(const Value *value, void *field, Error *error)
 {
@@ -253,7 +339,11 @@ static const ValueKind a_name = {read_name, write_text, false}, a_path = {read_f
                        some_text = {read_text, write_text, false},
                        some_licences = {read_licences, write_licences, true},
                        some_gpus = {read_gpus, write_gpus, true},
-                       a_topology = {read_topology, write_text, false};
+                       a_topology = {read_topology, write_text, false},
+                       some_maps = {read_map, write_maps, true}, a_hook = {read_hook, write_text, false},
+                       a_group = {read_group, write_count, false},
+                       a_meaning = {read_meaning, write_meaning, false}, a_per = {read_per, write_per, false},
+                       a_slot_rule = {read_slot_rule, write_slot_rule, false};
 
 const ConfigKey cluster_keys[] = {
     {"name", &a_name, offsetof(Config, name)},
@@ -267,6 +357,9 @@ const ConfigKey cluster_keys[] = {
     {"tmp_directory", &a_path, offsetof(Config, tmp_directory)},
     {"licenses", &some_licences, offsetof(Config, licences)},
     {"qsub_dialect", &a_dialect, offsetof(Config, qsub_dialect)},
+    {"script_prolog", &a_hook, offsetof(Config, script_prolog)},
+    {"script_epilog", &a_hook, offsetof(Config, script_epilog)},
+    {"first_job_group", &a_group, offsetof(Config, first_job_group)},
     {0},
 };
 
@@ -278,6 +371,7 @@ const ConfigKey node_keys[] = {
     {"memory", &a_size, offsetof(NodeSettings, memory_mib)},
     {"features", &some_names, offsetof(NodeSettings, n_features)},
     {"gpu", &some_gpus, offsetof(NodeSettings, gpus)},
+    {"map", &some_maps, offsetof(NodeSettings, maps)},
     {0},
 };
 
@@ -289,6 +383,15 @@ const ConfigKey queue_keys[] = {
     {"default_time", &a_duration, offsetof(QueueSettings, default_time_s)},
     {"max_running_per_user", &a_count, offsetof(QueueSettings, max_running_per_user)},
     {"default_gpus", &a_count, offsetof(QueueSettings, default_gpus)},
+    {"max_running", &a_count, offsetof(QueueSettings, max_running)},
+    {"max_gpus_per_user", &a_count, offsetof(QueueSettings, max_gpus_per_user)},
+    {"max_job_nodes", &a_count, offsetof(QueueSettings, max_job_nodes)},
+    {"max_job_cpus", &a_count, offsetof(QueueSettings, max_job_cpus)},
+    {"max_job_gpus", &a_count, offsetof(QueueSettings, max_job_gpus)},
+    {"max_job_memory", &a_size, offsetof(QueueSettings, max_job_memory_mib)},
+    {"exclusive_compute", &a_flag, offsetof(QueueSettings, exclusive_compute)},
+    {"script_prolog", &a_hook, offsetof(QueueSettings, script_prolog)},
+    {"script_epilog", &a_hook, offsetof(QueueSettings, script_epilog)},
     {"stopped", &a_flag, offsetof(QueueSettings, stopped)},
     {"closed", &a_flag, offsetof(QueueSettings, closed)},
     {0},
@@ -301,5 +404,19 @@ const ConfigKey account_keys[] = {
     {"shares", &a_count, offsetof(AccountSettings, shares)},
     {"users", &some_names, offsetof(AccountSettings, n_users)},
     {"default_for", &some_names, offsetof(AccountSettings, n_default_for)},
+    {0},
+};
+
+const ConfigKey resource_keys[] = {
+    {"is", &a_meaning, offsetof(ResourceSettings, meaning)},
+    {"per", &a_per, offsetof(ResourceSettings, per)},
+    {"shortcut", &a_name, offsetof(ResourceSettings, shortcut)},
+    {"default", &some_text, offsetof(ResourceSettings, default_value)},
+    {"type", &a_name, offsetof(ResourceSettings, value_type)},
+    {0},
+};
+
+const ConfigKey pe_keys[] = {
+    {"slots", &a_slot_rule, offsetof(PeSettings, rule)},
     {0},
 };

@@ -8,7 +8,7 @@ typedef struct {
     Arena *arena;
     const char *path; /* of the file */
     uint32_t line;
-    void *section; /* a Config, or the settings of nodes, a queue or an account */
+    void *section; /* a Config, or the settings that its heading names */
     Strings words;
     const char *text; /* the words, with a space between them */
 } Value;
@@ -27,4 +27,4 @@ typedef struct {
 } ConfigKey;
 
 /* Each ends with an entry that has no name. */
-extern const ConfigKey cluster_keys[], node_keys[], queue_keys[], account_keys[];
+extern const ConfigKey cluster_keys[], node_keys[], queue_keys[], account_keys[], resource_keys[], pe_keys[];

@@ -36,7 +36,8 @@ static int dispatch(Arena *arena, Strings words, Error *error)
     puts("Usage: roster COMMAND [OPTION]...\n");
     for (size_t i = 0; i < LENGTH(commands); i++)
         printf("  %-8s %s\n", commands[i].name, commands[i].summary);
-    puts("\nEach takes --help. Submit and watch jobs with sbatch, squeue, sinfo, scancel and scontrol.");
+    puts("\nEach takes --help. Submit and watch jobs with sbatch and squeue, qsub and qstat, or cleo-submit "
+         "and tasks.");
     return 0;
 }
 

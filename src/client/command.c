@@ -1,7 +1,9 @@
 #include "client/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/typed.h"
 
@@ -41,4 +43,12 @@ int command_main(Command *command, int count, char **words)
         return status;
     say("error: cannot write the output: %m");
     return status ?: 1;
+}
+
+bool open_standard_streams(Error *error)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) != stream)
+            return fail(error, "cannot open /dev/null: %m");
+    return true;
 }

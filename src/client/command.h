@@ -15,3 +15,5 @@ void say_warnings(Strings warnings);
 
 /* Asks on standard output, and reads a line of standard input. Only a yes agrees. */
 bool user_agrees(const char *question);
+/* Opens those that are closed; otherwise the first socket would be taken for one. */
+MUST_CHECK bool open_standard_streams(Error *error);

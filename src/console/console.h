@@ -18,7 +18,8 @@ typedef struct {
     int input, output, errors;
     bool kill_on_bad_exit;
     bool stop_at_first_interrupt;
-    Millis time_limit;       /* 0 for none */
+    bool is_terse;     /* it stands in for a remote shell, and leaves it to the tasks to say how they end */
+    Millis time_limit; /* 0 for none */
     Millis wait_after_first; /* task has ended, before the rest are stopped; 0 for no limit */
 } Watching;
 

@@ -65,8 +65,11 @@ static void end_because(Console *console, uint32_t exit_code, uint32_t signal, c
     if (!others_run(console))
         return;
     report(-1, 0, console);
-    console_say(console, "Terminating StepId=%" PRIu64 ".%u: %s", console->watching->job->id,
-                console->watching->step->id, why);
+    if (console->watching->is_terse)
+        console_say(console, "stopping the others: %s", why);
+    else
+        console_say(console, "Terminating StepId=%" PRIu64 ".%u: %s", console->watching->job->id,
+                    console->watching->step->id, why);
     exits->decided = true;
     exits->ending.exit_code = exit_code || signal ? exit_code : 1;
     exits->ending.signal = signal;
@@ -103,7 +106,7 @@ static void on_task_end(Remote *remote, const TaskEnd *end)
     remote->tasks_running--;
     if (!exits->ended++ && console->watching->wait_after_first)
         timer_set(exits->give_up, console->watching->wait_after_first);
-    if (end->job_stopped && !exits->job_stopped)
+    if (end->job_stopped && !exits->job_stopped && !console->watching->is_terse)
         console_say(console, "Job step aborted: Waiting for job step to finish.");
     exits->job_stopped |= end->job_stopped;
 
@@ -148,6 +151,7 @@ void exits_open(Console *console)
 {
     console->exits = (Exits){.report = timer_new(console->loop, report, console),
                              .give_up = timer_new(console->loop, give_up, console),
+                             .is_quiet = console->watching->is_terse,
                              .ending = ENDING__INIT};
 }
 

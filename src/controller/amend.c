@@ -28,6 +28,7 @@ static const struct {
     {"any_dependency", WHILE_PENDING},
     {"program", WHILE_PENDING},
     {"reservation", WHILE_PENDING},
+    {"resources", WHILE_PENDING},
     {"queue", IF_ADMITTED},
     {"parts", IF_ADMITTED},
     {"deadline", IF_ADMITTED},
@@ -122,8 +123,7 @@ static bool change(Visit *visit, Target target, Error *error)
     LiveJob *job = target_take(visit, target);
     draft.request->array = job->record->request->array;
     job_amend(workload, job, draft.request);
-    job->record->expected_nodes = draft.expected_nodes;
-    job->record->expected_cpus = draft.expected_cpus;
+    job_take_expected_size(job->record, &draft);
     if (new_dependencies) {
         job->watches_others = false;
         dependencies_judge_history(workload, job, history->jobs, history->n_jobs);

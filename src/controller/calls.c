@@ -7,6 +7,7 @@
 static bool serve_ping(Visit *visit, Error *error)
 {
     visit->reply->cluster = (char *)visit->controller->workload.cluster.site->name;
+    visit->reply->qsub_dialect = visit->controller->workload.cluster.site->config->qsub_dialect;
     return true;
 }
 

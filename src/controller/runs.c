@@ -7,6 +7,9 @@
 
 /* So that a job on which every prolog fails does not take out every node. */
 #define MAX_FALSE_STARTS 2
+/* A job that keeps asking to run again waits twice as long each time, up to a minute or so. */
+#define FIRST_RERUN_DELAY 250
+#define MAX_DOUBLINGS 8
 
 Holding *find_holding(const Node *node, const RunId *run)
 {
@@ -38,7 +41,13 @@ static void send_launch(Controller *controller, const Peer *peer, const Holding 
         ADD(&scratch, &launch, granted, index);
     launch.cores = holding->node->hardware.inventory->cores;
     launch.n_cores = holding->node->hardware.inventory->n_cores;
-    launch.chores = (NodeChores *)&site->chores;
+    NodeChores chores = site->chores;
+    const Queue *queue = site_queue(site, job->request->queue);
+    if (queue) {
+        chores.script_prolog = (char *)or_else(queue->settings->script_prolog, chores.script_prolog);
+        chores.script_epilog = (char *)or_else(queue->settings->script_epilog, chores.script_epilog);
+    }
+    launch.chores = &chores;
     launch.held = job_is_preparing(job);
     send_order(controller, peer, ORDER(LAUNCH, .launch = &launch));
 }
@@ -158,6 +167,22 @@ static void correct_outcome(Job *job, const Ending *ending, bool is_first_node)
         own->outcome = OUTCOME__OUT_OF_MEMORY;
 }
 
+static void heed_sequel(Controller *controller, LiveJob *job, const Ending *ending)
+{
+    Job *record = job->record;
+    Request *request = record->request;
+    if (!ending->sequel || request->program->lifetime != LIFETIME__SCRIPT)
+        return;
+    record->run_again = true;
+    record->setback = copy_text(&job->arena, ending->detail);
+    if (ending->sequel == SEQUEL__RUN_AGAIN)
+        request->begin_time =
+            controller->now +
+            (FIRST_RERUN_DELAY << MIN(record->restarts + record->false_starts, MAX_DOUBLINGS));
+    else if (request->hold != HOLD__BY_OPERATOR)
+        request->hold = HOLD__FOR_ERROR;
+}
+
 void run_conclude(Controller *controller, Holding *holding, const Ending *ending)
 {
     LiveJob *job = holding->job;
@@ -168,6 +193,7 @@ void run_conclude(Controller *controller, Holding *holding, const Ending *ending
             ending->time ? MIN(MAX(ending->time, record->start_time), controller->now) : controller->now;
         job_stop(&controller->workload, job, ending->outcome ?: OUTCOME__FAILED, ending->detail, time);
         record->run_again = runs_again(record, ending->outcome);
+        heed_sequel(controller, job, ending);
         if (*ending->detail)
             note(controller, "job %" PRIu64 ": %s", record->id, ending->detail);
     }

@@ -86,7 +86,8 @@ static bool foretell(Visit *visit, const Job *record, Error *error)
     view->job = arena_copy(arena, record, sizeof *record);
     ADD(arena, visit->reply, jobs, view);
     Demand demand;
-    if (!demand_from_part(arena, record->request->parts[0], record->owner->uid, &demand, error))
+    if (!demand_from_parts(arena, record->request->parts, record->request->n_parts, record->owner->uid,
+                           &demand, error))
         return false;
     Millis start;
     Placement placement =

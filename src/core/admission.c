@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "base/config.h"
 #include "base/hostlist.h"
 #include "base/indexes.h"
 #include "base/typed.h"
@@ -21,10 +22,36 @@ static const Queue *find_queue(Arena *arena, const Site *site, const char *name,
     return NULL;
 }
 
+static void resolve_aliases(Arena *arena, const Config *config, Part *part)
+{
+    for (size_t i = 0; i < part->n_amounts; i++) {
+        Amount *amount = part->amounts[i];
+        const ResourceSettings *alias = config_resource(config, amount->resource);
+        if (!alias || alias->meaning != MEANING__MEANS_GPU || equal(alias->name, RESOURCE_GPU))
+            continue;
+        amount->asked_as = amount->resource;
+        amount->resource = RESOURCE_GPU;
+        amount->type = copy_text(arena, or_else(amount->type, alias->gpu_type));
+    }
+}
+
+static void complete_part(Arena *arena, const Config *config, const QueueSettings *queue, Part *part)
+{
+    resolve_aliases(arena, config, part);
+    part->whole_nodes |= queue->exclusive;
+    part->exclusive_compute |= queue->exclusive_compute;
+    if (queue->default_gpus && !part_amount(part, RESOURCE_GPU))
+        part_add_amount(arena, part, RESOURCE_GPU, SCOPE__PER_NODE, (uint64_t)queue->default_gpus * WHOLE);
+    Amount *memory = part_amount(part, RESOURCE_MEMORY);
+    if (config->default_memory_per_cpu_mib && memory) /* the site limits every job */
+        memory->advisory = false;
+    else if (config->default_memory_per_cpu_mib && !part->whole_nodes)
+        part_add_amount(arena, part, RESOURCE_MEMORY, SCOPE__PER_CPU, config->default_memory_per_cpu_mib);
+}
+
 static bool apply_defaults(Arena *arena, const Site *site, const QueueSettings *queue, Request *request,
                            Error *error)
 {
-    Part *part = request->parts[0];
     request->queue = copy_text(arena, queue->name);
     request->time_limit_s = request->time_limit_s ?: queue->default_time_s ?: queue->max_time_s;
     bool may_be_cut = request->min_time_s && request->min_time_s <= queue->max_time_s &&
@@ -35,12 +62,8 @@ static bool apply_defaults(Arena *arena, const Site *site, const QueueSettings *
         return refuse(error, REFUSAL__OVER_TIME_LIMIT, "asks for %s; queue %s allows at most %s",
                       format_duration(arena, request->time_limit_s), queue->name,
                       format_duration(arena, queue->max_time_s));
-    part->whole_nodes |= queue->exclusive;
-    if (queue->default_gpus && !part_amount(part, RESOURCE_GPU))
-        part_add_amount(arena, part, RESOURCE_GPU, SCOPE__PER_NODE, (uint64_t)queue->default_gpus * WHOLE);
-    uint64_t memory_mib = site->config->default_memory_per_cpu_mib;
-    if (memory_mib && !part->whole_nodes && !part_amount(part, RESOURCE_MEMORY))
-        part_add_amount(arena, part, RESOURCE_MEMORY, SCOPE__PER_CPU, memory_mib);
+    for (size_t i = 0; i < request->n_parts; i++)
+        complete_part(arena, site->config, queue, request->parts[i]);
     return true;
 }
 
@@ -99,6 +122,26 @@ static void warn_of_unknown_exclusions(Arena *arena, const Cluster *cluster, con
                     format(arena, "there is no node %.200s to exclude", hostlist_format(arena, unknown)));
 }
 
+bool admit_size(const QueueSettings *queue, JobSize size, Error *error)
+{
+    const struct {
+        const char *what;
+        uint64_t asked, limit;
+    } limits[] = {
+        {"nodes", size.nodes, queue->max_job_nodes},
+        {"CPUs", size.cpus, queue->max_job_cpus},
+        {"GPUs", size.gpus, queue->max_job_gpus},
+        {"GPUs", size.gpus, queue->max_gpus_per_user},
+        {"MiB of memory", size.memory_mib, queue->max_job_memory_mib},
+    };
+    for (size_t i = 0; i < LENGTH(limits); i++)
+        if (limits[i].limit && limits[i].asked > limits[i].limit)
+            return refuse(error, REFUSAL__OVER_LIMIT,
+                          "asks for %" PRIu64 " %s; queue %s allows at most %" PRIu64, limits[i].asked,
+                          limits[i].what, queue->name, limits[i].limit);
+    return true;
+}
+
 static bool admit_to_queue(Arena *arena, const Cluster *cluster, Job *job, Strings *warnings, Error *error)
 {
     Request *request = job->request;
@@ -107,30 +150,33 @@ static bool admit_to_queue(Arena *arena, const Cluster *cluster, Job *job, Strin
         return refuse(error, REFUSAL__QUEUE_CLOSED, "queue %s is closed to new jobs", queue->settings->name);
     Demand demand;
     if (!queue || !apply_defaults(arena, cluster->site, queue->settings, request, error) ||
-        !demand_from_part(arena, request->parts[0], job->owner->uid, &demand, error))
+        !demand_from_parts(arena, request->parts, request->n_parts, job->owner->uid, &demand, error))
         return false;
 
-    const char *unknown = unknown_feature(arena, cluster, &demand.constraint);
+    const char *unknown = NULL;
+    for (const Demand *part = &demand; part && !unknown; part = part->next)
+        unknown = unknown_feature(arena, cluster, &part->constraint);
     Placement placement;
     if (!place(arena, cluster, queue, &demand, VIEW_IDLE, &placement, error)) {
-        for (size_t i = 0; i < demand.need_count; i++)
-            blame_unknown_items(arena, cluster, &demand.needs[i], error);
+        for (const Demand *part = &demand; part; part = part->next)
+            for (size_t i = 0; i < part->need_count; i++)
+                blame_unknown_items(arena, cluster, &part->needs[i], error);
         return unknown && refuse(error, REFUSAL__NO_SUCH_FEATURE, "%s", unknown);
     }
     unknown = unknown ?: unknown_feature(arena, cluster, &demand.preference);
     if (unknown)
         strings_add(arena, warnings, unknown);
     warn_of_unknown_exclusions(arena, cluster, &demand, warnings);
-
-    job->expected_nodes = (uint32_t)placement.count;
-    job->expected_cpus = 0;
+    JobSize size = placement_size(placement);
+    job->expected_nodes = size.nodes;
+    job->expected_cpus = size.cpus;
+    job->expected_gpus = size.gpus;
+    job->expected_memory_mib = size.memory_mib;
     /* A script that only says "4 GPUs" could not use them if they came on more nodes than need be. */
     Part *part = request->parts[0];
-    if (demand.job_need && !part->tasks && !part->max_nodes && !part->scatter)
-        part->min_nodes = part->max_nodes = job->expected_nodes;
-    for (const Seat *seat = placement.seats; seat < placement.seats + placement.count; seat++)
-        job->expected_cpus += (uint32_t)load_cpus(&demand, seat->load);
-    return true;
+    if (demand.job_need && !demand.next && !part->tasks && !part->max_nodes && !part->scatter)
+        part->min_nodes = part->max_nodes = size.nodes;
+    return admit_size(queue->settings, size, error);
 }
 
 /* A job that wants all the time there is must not be cut short by starting in a stricter queue. */
@@ -166,8 +212,9 @@ static bool admit_to_queues(Arena *arena, const Cluster *cluster, Job *job, Stri
         Job trial = *job;
         trial.request = arena_copy(arena, &asked, sizeof asked);
         trial.request->queue = names.items[i];
-        trial.request->parts = arena_allocate(arena, sizeof(Part *));
-        trial.request->parts[0] = message_copy(arena, &asked.parts[0]->base);
+        trial.request->parts = arena_allocate(arena, asked.n_parts * sizeof(Part *));
+        for (size_t part = 0; part < asked.n_parts; part++)
+            trial.request->parts[part] = message_copy(arena, &asked.parts[part]->base);
         if (!admit_to_queue(arena, cluster, &trial, request->n_choices ? &(Strings){0} : warnings, error)) {
             strings_add(arena, warnings,
                         format(arena, "it cannot run in queue %s: %s", names.items[i], error->message));
@@ -175,13 +222,13 @@ static bool admit_to_queues(Arena *arena, const Cluster *cluster, Job *job, Stri
         }
         if (!request->n_choices) {
             *request = *trial.request;
-            job->expected_nodes = trial.expected_nodes;
-            job->expected_cpus = trial.expected_cpus;
+            job_take_expected_size(job, &trial);
         }
         QueueChoice *choice = NEW(arena, queue_choice);
         choice->queue = trial.request->queue;
         choice->time_limit_s = trial.request->time_limit_s;
-        choice->part = trial.request->parts[0];
+        choice->parts = trial.request->parts;
+        choice->n_parts = asked.n_parts;
         ADD(arena, request, choices, choice);
     }
     return request->n_choices > 0;
@@ -218,12 +265,14 @@ static bool check_deadline(Arena *arena, const Request *request, Millis now, Err
 bool admit_terms(const Request *request, Error *error)
 {
     const Notice *notice = request->program->notice;
-    if (request->n_parts != 1)
-        return fail(error, "the request has %zu parts; it must have one", request->n_parts);
+    if (!request->n_parts || request->n_parts > MAX_PARTS)
+        return fail(error, "the request has %zu unlike parts; it can have from 1 to %d", request->n_parts,
+                    MAX_PARTS);
     if (request->array &&
         (!indexes_are_valid(request->array) || request->program->lifetime != LIFETIME__SCRIPT))
         return fail(error, "it cannot be an array with those tasks");
-    if (request->begin_time < 0 || request->deadline < 0 || (notice && notice->signal >= NSIG))
+    if (request->begin_time < 0 || request->deadline < 0 || (notice && notice->signal >= NSIG) ||
+        request->program->stop_signal >= NSIG)
         return fail(error, "the request has a time or a signal that cannot be");
     if (*request->reservation)
         return refuse(error, REFUSAL__NO_SUCH_RESERVATION, "there is no reservation \"%s\"",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/cluster.h"
+#include "core/parts.h"
 
 /* Writes the site's defaults and the job's expected size into `job`, or refuses it with the numbers.
  * What is added to the job, and the warnings, live in `arena`. */
@@ -10,3 +11,5 @@ MUST_CHECK bool admit(Arena *arena, const Cluster *cluster, Job *job, Millis now
 
 /* The part of that which does not depend on the cluster. */
 MUST_CHECK bool admit_terms(const Request *request, Error *error);
+/* Whether it is within the queue's limits on one job. */
+MUST_CHECK bool admit_size(const QueueSettings *queue, JobSize size, Error *error);

@@ -7,6 +7,7 @@
 
 #include "base/hostlist.h"
 #include "base/message.h"
+#include "core/site_maps.h"
 
 void cluster_init(Cluster *cluster)
 {
@@ -136,7 +137,7 @@ void cluster_adopt_record(const Cluster *cluster, Node *node, const NodeRecord *
     describe(cluster->site, node);
 }
 
-static bool check_near_cores(const Site *site, const NamedNode *named, const Node *node, Error *error)
+static bool check_described(const Site *site, const NamedNode *named, const Node *node, Error *error)
 {
     SCRATCH(scratch);
     const NodeSettings *settings = named->settings;
@@ -150,7 +151,17 @@ static bool check_near_cores(const Site *site, const NamedNode *named, const Nod
                         settings->gpus[i]->line, settings->gpus[i]->cores, named->name,
                         bitset_format(&scratch, &hardware.total.cores));
     }
-    return true;
+    NodeSettings unmapped = *settings;
+    unmapped.n_maps = 0;
+    const Inventory *before =
+        settings->n_maps ? hardware_describe(&scratch, discovered_on(node), &unmapped).inventory : NULL;
+    for (size_t i = 0; i < settings->n_maps; i++)
+        if (!inventory_check_map(before, cores_known, settings->maps[i], error))
+            return fail_within(error, "%s:%u: on %s", site->config->source, settings->maps[i]->line,
+                               named->name);
+    return hardware.inventory->n_items < BITSET_SIZE ||
+           fail(error, "%s:%u: %s can have at most %u items in all its maps", site->config->source,
+                settings->line, named->name, BITSET_SIZE - 1);
 }
 
 static bool check_holdings(const Site *site, const Node *node, Error *error)
@@ -174,7 +185,7 @@ static bool check_holdings(const Site *site, const Node *node, Error *error)
 bool cluster_check_site(const Cluster *cluster, const Site *site, Error *error)
 {
     for (const NamedNode *named = site->nodes; named; named = named->hh.next)
-        if (!check_near_cores(site, named, cluster_node(cluster, named->name), error))
+        if (!check_described(site, named, cluster_node(cluster, named->name), error))
             return false;
     for (size_t i = 0; i < cluster->node_count; i++)
         if (cluster->nodes[i]->holdings && !check_holdings(site, cluster->nodes[i], error))

@@ -51,6 +51,7 @@ struct Node {
     Holding *holdings;
     Capacity free;
     Reservations reservations;
+    const Capacity *claimed; /* by earlier parts of the request that is being placed; or NULL */
 
     uint64_t peer; /* the link to its agent, or 0 */
     Millis since;  /* when that came or went */

@@ -3,9 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/request.h"
 #include "base/tables.h"
 
 #define LICENCES UINT64_MAX
+#define ALL_USERS (UINT64_MAX - 1)
 
 static Counter named(uint64_t owner, const char *name)
 {
@@ -35,7 +37,10 @@ static Counter *ensure(Counter **counters, Counter wanted)
 void counters_count(Counter **counters, const Job *job, int change)
 {
     const Request *request = job->request;
-    ensure(counters, named(job->owner->uid, request->queue))->used += (uint32_t)change;
+    Counter *own = ensure(counters, named(job->owner->uid, request->queue));
+    own->used += (uint32_t)change;
+    own->gpus += (uint32_t)change * job_held_gpus(job);
+    ensure(counters, named(ALL_USERS, request->queue))->used += (uint32_t)change;
     for (size_t i = 0; i < request->n_licences; i++)
         ensure(counters, named(LICENCES, request->licences[i]->name))->used +=
             (uint32_t)change * request->licences[i]->count;
@@ -44,6 +49,18 @@ void counters_count(Counter **counters, const Job *job, int change)
 uint32_t counters_running(Counter *counters, uint32_t uid, const char *queue)
 {
     const Counter *counter = find(counters, named(uid, queue));
+    return counter ? counter->used : 0;
+}
+
+uint32_t counters_gpus(Counter *counters, uint32_t uid, const char *queue)
+{
+    const Counter *counter = find(counters, named(uid, queue));
+    return counter ? counter->gpus : 0;
+}
+
+uint32_t counters_running_in(Counter *counters, const char *queue)
+{
+    const Counter *counter = find(counters, named(ALL_USERS, queue));
     return counter ? counter->used : 0;
 }
 

@@ -49,12 +49,13 @@ static bool take_items(Arena *arena, Demand *demand, const Amount *amount, Error
     if (!count_of(amount, &need.count, error))
         return false;
     if (need.scope != SCOPE__PER_NODE && need.scope != SCOPE__PER_TASK &&
-        (need.scope != SCOPE__PER_JOB || demand->job_need))
+        need.scope != SCOPE__ON_FIRST_NODE && (need.scope != SCOPE__PER_JOB || demand->job_need))
         return bad_scope(amount, error);
     if (!need.count)
         return true;
     if (need.scope == SCOPE__PER_JOB)
         demand->job_need = &demand->needs[demand->need_count];
+    demand->has_first_node_needs |= need.scope == SCOPE__ON_FIRST_NODE;
     demand->needs[demand->need_count++] = need;
     return true;
 }
@@ -128,7 +129,8 @@ static bool count_nodes(const Part *part, Demand *demand, Error *error)
 static bool name_nodes(Arena *arena, const Part *part, Demand *demand, Error *error)
 {
     if (!hostlist_set(arena, part->required_nodes, &demand->required_nodes, error) ||
-        !hostlist_set(arena, part->excluded_nodes, &demand->excluded_nodes, error))
+        !hostlist_set(arena, part->excluded_nodes, &demand->excluded_nodes, error) ||
+        !hostlist_set(arena, part->among_nodes, &demand->among_nodes, error))
         return refuse(error, REFUSAL__NO_SUCH_NODE, "%s", error->message);
     for (size_t i = 0; i < demand->required_nodes.count; i++)
         if (hostlist_has(demand->excluded_nodes, demand->required_nodes.items[i]))
@@ -139,11 +141,14 @@ static bool name_nodes(Arena *arena, const Part *part, Demand *demand, Error *er
 
 bool demand_from_part(Arena *arena, const Part *part, uint32_t uid, Demand *demand, Error *error)
 {
-    if (part->tasks > MAX_TASKS || part->tasks_per_node > MAX_TASKS)
+    if (part->tasks > MAX_TASKS || part->tasks_per_node > MAX_TASKS || part->max_tasks > MAX_TASKS)
         return fail(error, "asks for more than %d tasks", MAX_TASKS);
+    if (part->processes_per_task > MAX_NODE_TASKS)
+        return fail(error, "asks for more than %d processes on one node", MAX_NODE_TASKS);
     *demand = (Demand){
         .uid = uid,
         .whole_nodes = part->whole_nodes,
+        .apart = part->apart,
         .one_thread_per_core = part->one_thread_per_core,
         .overcommit = part->overcommit,
         .nearness = part->nearness,
@@ -161,5 +166,21 @@ bool demand_from_part(Arena *arena, const Part *part, uint32_t uid, Demand *dema
         return false;
     if (demand->tasks && demand->max_nodes == 1)
         demand->least_tasks = demand->most_tasks = demand->tasks;
+    return true;
+}
+
+bool demand_from_parts(Arena *arena, Part *const *parts, size_t count, uint32_t uid, Demand *demand,
+                       Error *error)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (!demand_from_part(arena, parts[i], uid, demand, error))
+            return false;
+        demand->part = i;
+        demand->shares_whole_nodes = count > 1 && demand->whole_nodes;
+        demand->whole_nodes &= count == 1;
+        Demand *next = i + 1 < count ? arena_allocate(arena, sizeof *next) : NULL;
+        demand->next = next;
+        demand = next;
+    }
     return true;
 }

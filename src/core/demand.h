@@ -6,11 +6,13 @@
 typedef struct {
     const char *map;
     const char *type;
-    Scope scope; /* per node, task or job */
+    Scope scope; /* per node, task or job, or on the first node */
     uint32_t count;
 } ItemNeed;
 
-typedef struct {
+typedef struct Demand {
+    const struct Demand *next; /* the request's next part */
+    uint32_t part;             /* which this is */
     uint32_t uid;
     uint32_t min_nodes, max_nodes;
     enum {
@@ -19,6 +21,8 @@ typedef struct {
     } node_choice;
     bool fill_in_order; /* rather than spreading the tasks evenly */
     bool whole_nodes;
+    bool shares_whole_nodes; /* with the other parts: they must be idle, and the job gets all of them */
+    bool apart;
 
     uint32_t tasks;                   /* 0 for `least_tasks` on every node */
     uint32_t least_tasks, most_tasks; /* on one node */
@@ -36,9 +40,13 @@ typedef struct {
     size_t need_count;
     const ItemNeed *job_need; /* the one that is counted over the whole job, if any */
 
+    bool has_first_node_needs;
     Constraint constraint;
     Constraint preference;
-    Strings required_nodes, excluded_nodes; /* sorted */
+    Strings required_nodes, excluded_nodes, among_nodes; /* sorted */
 } Demand;
 
 MUST_CHECK bool demand_from_part(Arena *arena, const Part *part, uint32_t uid, Demand *demand, Error *error);
+/* The first of a chain. */
+MUST_CHECK bool demand_from_parts(Arena *arena, Part *const *parts, size_t count, uint32_t uid,
+                                  Demand *demand, Error *error);

@@ -55,6 +55,12 @@ static void settle(Workload *workload, LiveJob *job, Dependency *dependency, boo
     job_ask_review(workload, job);
 }
 
+static bool ignores_outcome(const Dependency *dependency)
+{
+    return dependency->kind == DEPENDENCY_KIND__AFTER_END ||
+           dependency->kind == DEPENDENCY_KIND__AFTER_SAME_TASK_END;
+}
+
 /* Those of the job's tasks whose partners have ended go their own way. */
 static void judge_each_task(Workload *workload, LiveJob *job, size_t which, const Job *first,
                             const LiveJob *news)
@@ -76,7 +82,8 @@ static void judge_each_task(Workload *workload, LiveJob *job, size_t which, cons
         if (!by_success[succeeded].n_runs)
             continue;
         LiveJob *part = job_split(workload, job, &by_success[succeeded]);
-        settle(workload, part, part->record->request->dependencies[which], succeeded);
+        Dependency *dependency = part->record->request->dependencies[which];
+        settle(workload, part, dependency, succeeded || ignores_outcome(dependency));
     }
 }
 
@@ -87,8 +94,9 @@ static void judge(Workload *workload, LiveJob *job, size_t which, const Job *oth
     if (dependency->verdict || dependency->job != other->id ||
         (dependency->task && news && !indexes_has(news->record->request->array, dependency->task - 1)))
         return;
-    if (dependency->kind == DEPENDENCY_KIND__AFTER_SAME_TASK && job->record->array && other->tally &&
-        !dependency->task) {
+    if ((dependency->kind == DEPENDENCY_KIND__AFTER_SAME_TASK ||
+         dependency->kind == DEPENDENCY_KIND__AFTER_SAME_TASK_END) &&
+        job->record->array && other->tally && !dependency->task) {
         judge_each_task(workload, job, which, other, news);
         return;
     }
@@ -99,7 +107,7 @@ static void judge(Workload *workload, LiveJob *job, size_t which, const Job *oth
         settle(workload, job, dependency, true);
     } else if (progress.ended) {
         settle(workload, job, dependency,
-               dependency->kind == DEPENDENCY_KIND__AFTER_END ||
+               ignores_outcome(dependency) ||
                    progress.failed == (dependency->kind == DEPENDENCY_KIND__AFTER_FAILURE));
     }
 }

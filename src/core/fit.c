@@ -7,10 +7,12 @@ uint64_t load_items(const ItemNeed *need, Load load)
 {
     if (need->scope == SCOPE__PER_JOB)
         return load.job_items;
+    if (need->scope == SCOPE__ON_FIRST_NODE)
+        return load.is_first ? need->count : 0;
     return (uint64_t)need->count * (need->scope == SCOPE__PER_TASK ? load.tasks : 1);
 }
 
-static uint64_t load_gpus(const Demand *demand, Load load)
+uint64_t load_gpus(const Demand *demand, Load load)
 {
     uint64_t gpus = 0;
     for (size_t i = 0; i < demand->need_count; i++)
@@ -67,7 +69,7 @@ Shortage fit_shortage(const Demand *demand, const Hardware *hardware, const Capa
     uint64_t memory_mib = load_memory(demand, hardware, load);
     if (memory_mib > room->memory_mib)
         return (Shortage){SHORT_OF_MEMORY, NULL, memory_mib, room->memory_mib};
-    if (nearness_is_enforced(demand))
+    if (nearness_is_enforced(demand, hardware))
         return nearness_search(demand, hardware, room, load, &(NearItems){0});
     bool whole_but_shared = demand->whole_nodes && !capacity_within(&hardware->total, room);
     return (Shortage){.lack = whole_but_shared ? SHORT_OF_WHOLE_NODE : SHORT_OF_NOTHING};

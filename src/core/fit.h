@@ -8,6 +8,7 @@
 typedef struct {
     uint32_t tasks;
     uint32_t job_items;
+    bool is_first; /* the node is the job's first */
 } Load;
 
 /* In the order in which they are tested. */
@@ -41,6 +42,7 @@ char *shortage_describe(Arena *arena, Shortage shortage, bool now);
 char *need_describe(Arena *arena, const ItemNeed *need, uint64_t count);
 
 uint64_t load_items(const ItemNeed *need, Load load);
+uint64_t load_gpus(const Demand *demand, Load load);
 uint64_t load_cpus(const Demand *demand, Load load);
 uint64_t load_memory(const Demand *demand, const Hardware *hardware, Load load);
 uint32_t usable_cpus(const Demand *demand, const Hardware *hardware, const Bitset *cores);

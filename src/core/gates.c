@@ -36,6 +36,8 @@ WaitReason gate_of(const Job *job, Millis now, Error *why)
     Verdict verdict = dependencies_verdict(request, &met_time);
     if (request->hold == HOLD__BY_OPERATOR)
         return BECAUSE(HELD_BY_OPERATOR, "an operator has held it, and only an operator can release it");
+    if (request->hold == HOLD__FOR_ERROR)
+        return BECAUSE(HELD_FOR_ERROR, "it is held until its owner clears the error: %s", job->setback);
     if (request->hold)
         return BECAUSE(HELD_BY_OWNER, "it is held until its owner releases it");
     if (verdict != VERDICT__MET)

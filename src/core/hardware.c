@@ -6,6 +6,7 @@
 #include "base/hostlist.h"
 #include "base/message.h"
 #include "base/units.h"
+#include "core/site_maps.h"
 
 Capacity capacity_plus(const Capacity *a, const Capacity *b)
 {
@@ -138,6 +139,8 @@ static Inventory *merge(Arena *arena, const Inventory *base, const NodeSettings 
         inventory->cores[i]->threads = settings->threads_per_core;
     for (size_t i = 0; i < settings->n_gpus; i++)
         apply_gpu_settings(arena, inventory, settings->gpus[i]);
+    for (size_t i = 0; i < settings->n_maps; i++)
+        inventory_apply_map(arena, inventory, settings->maps[i]);
     return inventory;
 }
 
@@ -157,6 +160,10 @@ Hardware hardware_describe(Arena *arena, const Inventory *discovered, const Node
         Bitset named = bitset_of(inventory->items[i]->near_cores);
         Bitset near = bitset_common(&named, &hardware.total.cores);
         hardware.near[i] = bitset_count(&near) ? near : hardware.total.cores;
+        if (equal(inventory->items[i]->map, RESOURCE_GPU))
+            bitset_add(&hardware.gpus, i);
+        if (inventory->items[i]->masked)
+            bitset_add(&hardware.masked, i);
         if (!inventory->items[i]->off)
             bitset_add(&hardware.total.items, i);
     }
@@ -174,7 +181,7 @@ uint32_t hardware_cpus(const Hardware *hardware, const Bitset *cores)
 static bool is_granted(const Item *item, const GrantedItem *granted)
 {
     bool by_uuid = *granted->uuid && *item->uuid;
-    return equal(item->map, granted->map) &&
+    return equal(item->map, granted->map) && item->copy == granted->copy &&
            (by_uuid ? equal(item->uuid, granted->uuid) : equal(item->id, granted->id));
 }
 

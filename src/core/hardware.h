@@ -19,7 +19,8 @@ bool capacity_within(const Capacity *part, const Capacity *whole);
 
 typedef struct {
     Inventory *inventory;
-    Bitset *near; /* for each item, the cores next to it */
+    Bitset *near;        /* for each item, the cores next to it */
+    Bitset gpus, masked; /* items */
     Strings features;
     Capacity total;
 } Hardware;

@@ -79,8 +79,8 @@ static Line *line_new(Lines *lines, const Job *job, Bytes shape, Error *error)
     for (size_t i = 0; i < line->prospect_count; i++) {
         const QueueChoice *choice = request->n_choices ? request->choices[i] : NULL;
         line->prospects[i].queue = copy_text(&line->arena, choice ? choice->queue : request->queue);
-        if (!demand_from_part(&line->arena, choice ? choice->part : request->parts[0], job->owner->uid,
-                              &line->prospects[i].demand, error)) {
+        if (!demand_from_parts(&line->arena, choice ? choice->parts : request->parts, request->n_parts,
+                               job->owner->uid, &line->prospects[i].demand, error)) {
             line_free(line);
             return NULL;
         }

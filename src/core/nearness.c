@@ -5,12 +5,29 @@
 /* Every choice among this many groups is tried; any further ones are added in order. */
 #define COMBINED_GROUPS 8
 
+bool nearness_is_enforced(const Demand *demand, const Hardware *hardware)
+{
+    if (!demand->need_count || demand->whole_nodes || demand->nearness == NEARNESS__IGNORED)
+        return false;
+    BITSET_FOREACH (item, &hardware->masked)
+        for (size_t i = 0; i < demand->need_count; i++)
+            if (item_matches(hardware->inventory->items[item], demand->needs[i].map, demand->needs[i].type))
+                return true;
+    return demand->nearness == NEARNESS__ENFORCED;
+}
+
+Bitset items_that_attract(const Hardware *hardware, const Bitset *items)
+{
+    Bitset attracting = bitset_union(&hardware->gpus, &hardware->masked);
+    return bitset_overlap(&attracting, items) ? bitset_common(&attracting, items) : *items;
+}
+
 Bitset cores_near(const Hardware *hardware, const Bitset *items)
 {
-    Bitset near = {0};
-    BITSET_FOREACH (item, items)
+    Bitset near = {0}, attracting = items_that_attract(hardware, items);
+    BITSET_FOREACH (item, &attracting)
         near = bitset_union(&near, &hardware->near[item]);
-    return near;
+    return bitset_count(items) ? near : hardware->total.cores;
 }
 
 void reach_items(const Hardware *hardware, const Bitset *items, const Bitset *spare, Bitset *cores)
@@ -54,7 +71,7 @@ Shortage nearness_shortage(const Demand *demand, const Hardware *hardware, const
         return (Shortage){SHORT_OF_NEAR_CPUS, NULL, load_cpus(demand, load), cpus};
     reach_items(hardware, items, &near, &reaching);
     uint64_t asked = cores_asked_for(demand, hardware, load);
-    if (bitset_count(&reaching) > asked)
+    if (demand->nearness == NEARNESS__ENFORCED && bitset_count(&reaching) > asked)
         return (Shortage){SHORT_OF_CORES_TO_REACH, NULL, bitset_count(&reaching), asked};
     return (Shortage){.lack = SHORT_OF_NOTHING};
 }

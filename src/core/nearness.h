@@ -4,10 +4,8 @@
 
 #include "core/fit.h"
 
-static inline bool nearness_is_enforced(const Demand *demand)
-{
-    return demand->nearness == NEARNESS__ENFORCED && demand->need_count && !demand->whole_nodes;
-}
+/* By the job, or by the masks of the items that it asks for. */
+bool nearness_is_enforced(const Demand *demand, const Hardware *hardware);
 
 typedef struct {
     Bitset example; /* items that would do */
@@ -22,6 +20,8 @@ Shortage nearness_search(const Demand *demand, const Hardware *hardware, const C
 Shortage nearness_shortage(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load,
                            const Bitset *items);
 
+/* Those that have a say in which cores a job gets: GPUs and masked items, if there are any. */
+Bitset items_that_attract(const Hardware *hardware, const Bitset *items);
 Bitset cores_near(const Hardware *hardware, const Bitset *items);
 
 /* Adds to `cores`, from `spare`, until each item that can have a core next to it has one. */

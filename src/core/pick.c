@@ -1,8 +1,6 @@
 #include "core/pick.h"
 
 #include "base/bounds.h"
-#include "base/cpus.h"
-#include "base/message.h"
 #include "core/nearness.h"
 
 typedef struct {
@@ -133,7 +131,7 @@ static Bitset pick_cores(const Picking *picking, const Bitset *items, const Bits
     uint32_t served[BITSET_SIZE] = {0};
     for (uint64_t cpus = 0; cpus < picking->cpus;) {
         Bitset choice = left;
-        if (bitset_overlap(&near_any, &left)) {
+        if (bitset_count(items) && bitset_overlap(&near_any, &left)) {
             uint32_t neediest = BITSET_SIZE;
             BITSET_FOREACH (item, items)
                 if (bitset_overlap(&hardware->near[item], &left) &&
@@ -166,6 +164,15 @@ static Bitset first_items(const Bitset *matching, uint64_t count)
     return set;
 }
 
+/* Other maps are granted in the site's order. */
+static bool has_free_choice(const Demand *demand, size_t need)
+{
+    for (size_t later = need + 1; later < demand->need_count; later++)
+        if (equal(demand->needs[later].map, RESOURCE_GPU))
+            return false;
+    return equal(demand->needs[need].map, RESOURCE_GPU);
+}
+
 Bitset pick_items(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load)
 {
     Picking picking = {demand, hardware, room, load_cpus(demand, load)};
@@ -174,8 +181,8 @@ Bitset pick_items(const Demand *demand, const Hardware *hardware, const Capacity
         Bitset left = bitset_without(&room->items, &picked);
         Bitset matching = items_matching(hardware, &left, &demand->needs[i]);
         uint64_t count = load_items(&demand->needs[i], load);
-        Bitset items = i + 1 < demand->need_count ? first_items(&matching, count)
-                                                  : best_items(&picking, &matching, count);
+        Bitset items = has_free_choice(demand, i) ? best_items(&picking, &matching, count)
+                                                  : first_items(&matching, count);
         picked = bitset_union(&picked, &items);
     }
     return picked;
@@ -199,39 +206,14 @@ Capacity pick(const Demand *demand, const Hardware *hardware, const Capacity *ro
 {
     if (demand->whole_nodes)
         return hardware->total;
-    bool enforced = nearness_is_enforced(demand);
+    bool enforced = nearness_is_enforced(demand, hardware);
     Capacity picked = {.items = (enforced ? pick_near_items : pick_items)(demand, hardware, room, load),
                        .memory_mib = load_memory(demand, hardware, load)};
-    Bitset left = bitset_without(&room->items, &picked.items);
+    Bitset left = bitset_without(&room->items, &picked.items),
+           attracting = items_that_attract(hardware, &picked.items);
     picked.cores =
-        pick_cores(&(Picking){demand, hardware, room, load_cpus(demand, load)}, &picked.items, &left);
-    if (enforced)
+        pick_cores(&(Picking){demand, hardware, room, load_cpus(demand, load)}, &attracting, &left);
+    if (enforced && demand->nearness == NEARNESS__ENFORCED)
         reach_items(hardware, &picked.items, &room->cores, &picked.cores);
     return picked;
-}
-
-Share *pick_record(Arena *arena, const Demand *demand, const char *node, const Hardware *hardware,
-                   const Capacity *picked, Load load)
-{
-    SCRATCH(scratch);
-    Cpus cpus = cpus_of_cores(&scratch, hardware->inventory->cores, hardware->inventory->n_cores,
-                              &picked->cores, demand->one_thread_per_core);
-    Share *share = NEW(arena, share);
-    share->node = copy_text(arena, node);
-    share->tasks = load.tasks;
-    share->cores = bitset_format(arena, &picked->cores);
-    share->cpu_ids = cpus_ids(arena, cpus);
-    share->cpus = (uint32_t)cpus.count;
-    share->memory_mib = picked->memory_mib;
-    BITSET_FOREACH (i, &picked->items) {
-        const Item *item = hardware->inventory->items[i];
-        GrantedItem *granted = NEW(arena, granted_item);
-        granted->map = copy_text(arena, item->map);
-        granted->id = copy_text(arena, item->id);
-        granted->type = copy_text(arena, item->type);
-        granted->uuid = copy_text(arena, item->uuid);
-        granted->thousandths = WHOLE;
-        ADD(arena, share, items, granted);
-    }
-    return share;
 }

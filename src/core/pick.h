@@ -8,7 +8,3 @@ Capacity pick(const Demand *demand, const Hardware *hardware, const Capacity *ro
 
 /* Only the items, however many cores there are. */
 Bitset pick_items(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load);
-
-/* The record of what was picked. */
-Share *pick_record(Arena *arena, const Demand *demand, const char *node, const Hardware *hardware,
-                   const Capacity *picked, Load load);

@@ -5,7 +5,7 @@
 #include "base/hostlist.h"
 #include "core/spread.h"
 
-Capacity node_room(const Node *node, View view)
+static Capacity room_before_claims(const Node *node, View view)
 {
     if (view == VIEW_IDLE || view == VIEW_IDLE_UP)
         return node->hardware.total;
@@ -20,6 +20,12 @@ Capacity node_room(const Node *node, View view)
     Capacity saved = reservations->promised;
     saved.memory_mib = reservations->idle_memory_mib;
     return capacity_minus(&node->free, &saved);
+}
+
+Capacity node_room(const Node *node, View view)
+{
+    Capacity room = room_before_claims(node, view);
+    return node->claimed ? capacity_minus(&room, node->claimed) : room;
 }
 
 /* One try at placing a job, under one reading of its constraint. */
@@ -59,7 +65,8 @@ static bool is_allowed(const Node *node, const Queue *queue, const Demand *deman
 {
     uint32_t only_user = node->record->agent_uid;
     return bitset_has(&node->queues, queue->index) && (!only_user || only_user == demand->uid) &&
-           !hostlist_has(demand->excluded_nodes, node->name) &&
+           !hostlist_has(demand->excluded_nodes, node->name) && !(demand->apart && node->claimed) &&
+           (!demand->among_nodes.count || hostlist_has(demand->among_nodes, node->name)) &&
            (demand->required_nodes.count < demand->max_nodes ||
             hostlist_has(demand->required_nodes, node->name));
 }
@@ -67,7 +74,7 @@ static bool is_allowed(const Node *node, const Queue *queue, const Demand *deman
 static Load least_load(const Demand *demand)
 {
     uint32_t job_items = demand->job_need ? (demand->max_nodes == 1 ? demand->job_need->count : 1) : 0;
-    return (Load){demand->least_tasks, job_items};
+    return (Load){demand->least_tasks, job_items, demand->max_nodes == 1};
 }
 
 bool node_could_serve(const Node *node, const Queue *queue, const Demand *demand)
@@ -104,6 +111,8 @@ static bool consider(Attempt *attempt, Node *node, bool required)
 
     Capacity room = node_room(node, attempt->view);
     Shortage shortage = fit_shortage(demand, &node->hardware, &room, least_load(demand));
+    if (demand->shares_whole_nodes && !node->claimed && !capacity_within(&node->hardware.total, &room))
+        shortage = (Shortage){.lack = SHORT_OF_WHOLE_NODE};
     if (shortage.lack != SHORT_OF_NOTHING) {
         note_shortage(attempt, shortage);
         return required &&
@@ -198,9 +207,37 @@ static bool meet_quotas(const Attempt *attempt)
     return true;
 }
 
-static int by_name(const void *a, const void *b)
+/* Of the nodes that have what the first one needs, the roomiest. */
+static bool choose_first_node(Attempt *attempt)
 {
-    return host_compare(((const Seat *)a)->node->name, ((const Seat *)b)->node->name);
+    const Demand *demand = attempt->demand;
+    Load least = least_load(demand);
+    if (!demand->has_first_node_needs || least.is_first)
+        return true;
+    least.is_first = true;
+    attempt->closest = (Shortage){0};
+    Candidate *best = NULL;
+    for (size_t i = 0; i < attempt->candidates.count; i++) {
+        Candidate *next = &attempt->candidates.items[i];
+        Shortage shortage = fit_shortage(demand, &next->node->hardware, &next->room, least);
+        if (shortage.lack != SHORT_OF_NOTHING)
+            note_shortage(attempt, shortage);
+        else if (!best ||
+                 (COMPARE(next->pinned, best->pinned) ?: COMPARE(next->most.tasks, best->most.tasks)) > 0)
+            best = next;
+    }
+    if (!best)
+        return no_fit(attempt, "%s",
+                      shortage_describe(attempt->scratch, attempt->closest, is_now(attempt->view)));
+    *best = candidate_new(demand, best->node, &best->room, least);
+    best->pinned = true;
+    return true;
+}
+
+static int in_seating_order(const void *first, const void *second)
+{
+    const Seat *a = first, *b = second;
+    return COMPARE(b->load.is_first, a->load.is_first) ?: host_compare(a->node->name, b->node->name);
 }
 
 static bool try_placing(Arena *arena, Attempt attempt, Placement *placement)
@@ -211,7 +248,7 @@ static bool try_placing(Arena *arena, Attempt attempt, Placement *placement)
         return false;
     if (!attempt.candidates.items || attempt.candidates.count < attempt.demand->min_nodes)
         return explain_too_few(&attempt);
-    if (!meet_quotas(&attempt))
+    if (!choose_first_node(&attempt) || !meet_quotas(&attempt))
         return false;
     size_t count = spread(attempt.demand, attempt.candidates);
     if (!count)
@@ -219,8 +256,9 @@ static bool try_placing(Arena *arena, Attempt attempt, Placement *placement)
                       spread_explain(&scratch, attempt.demand, attempt.candidates, is_now(attempt.view)));
     *placement = (Placement){arena_allocate(arena, count * sizeof(Seat)), count};
     for (size_t i = 0; i < count; i++)
-        placement->seats[i] = (Seat){attempt.candidates.items[i].node, attempt.candidates.items[i].load};
-    qsort(placement->seats, count, sizeof(Seat), by_name);
+        placement->seats[i] =
+            (Seat){attempt.candidates.items[i].node, attempt.candidates.items[i].load, attempt.demand, NULL};
+    qsort(placement->seats, count, sizeof(Seat), in_seating_order);
     return true;
 }
 
@@ -235,8 +273,8 @@ static bool try_each_choice(Arena *arena, Attempt attempt, Placement *placement)
     return false;
 }
 
-bool place(Arena *arena, const Cluster *cluster, const Queue *queue, const Demand *demand, View view,
-           Placement *placement, Error *why)
+bool place_part(Arena *arena, const Cluster *cluster, const Queue *queue, const Demand *demand, View view,
+                Placement *placement, Error *why)
 {
     Attempt attempt = {.cluster = cluster, .queue = queue, .demand = demand, .view = view};
     const Constraint *preference = &demand->preference;

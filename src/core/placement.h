@@ -1,4 +1,4 @@
-/* Which nodes a job gets, and how its tasks are divided among them. The same code admits a job,
+/* Which nodes one part of a job gets, and how its tasks are divided among them. The same code admits a job,
  * starts it, reserves for it and explains its wait; only the view of the cluster differs. */
 #pragma once
 
@@ -15,19 +15,22 @@ typedef enum {
 
 Capacity node_room(const Node *node, View view);
 
+/* One part's place on one node. */
 typedef struct {
     Node *node;
     Load load;
+    const Demand *demand;
+    const Capacity *picked; /* if there are several parts, since each is placed in what the others leave */
 } Seat;
 
 typedef struct {
-    Seat *seats; /* in the order of the nodes' names */
+    Seat *seats; /* part by part; in each, the job's first node and then the others by name */
     size_t count;
 } Placement;
 
 /* On failure, `why` (which may be NULL) says what is short, with the numbers. */
-MUST_CHECK bool place(Arena *arena, const Cluster *cluster, const Queue *queue, const Demand *demand,
-                      View view, Placement *placement, Error *why);
+MUST_CHECK bool place_part(Arena *arena, const Cluster *cluster, const Queue *queue, const Demand *demand,
+                           View view, Placement *placement, Error *why);
 
 /* Whether the job could ever use this node. */
 bool node_could_serve(const Node *node, const Queue *queue, const Demand *demand);

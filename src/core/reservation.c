@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "base/request.h"
+#include "core/parts.h"
 #include "core/pick.h"
 #include "core/placement.h"
 
@@ -39,25 +40,31 @@ static void suppose_ended(const Cluster *cluster, LiveJob *const *jobs, size_t c
 }
 
 /* Takes each member of `free_now` out of `part`, a set of `room`, if the job can do without it. */
-static void spare(const Demand *demand, const Seat *seat, const Capacity *room, Bitset *part,
-                  const Bitset *free_now)
+static void spare(const Seat *seat, const Capacity *room, Bitset *part, const Bitset *free_now)
 {
     Bitset candidates = bitset_common(part, free_now);
     BITSET_FOREACH (i, &candidates) {
         bitset_remove(part, i);
-        if (!fits(demand, &seat->node->hardware, room, seat->load))
+        if (!fits(seat->demand, &seat->node->hardware, room, seat->load))
             bitset_add(part, i);
     }
 }
 
-static void promise(const Demand *demand, const Seat *seat, uint64_t job_id)
+static Capacity pick_busy(const Seat *seat)
 {
-    Node *node = seat->node;
-    Reservations *reservations = &node->reservations;
+    const Node *node = seat->node;
     Capacity room = node_room(node, VIEW_LATER);
-    spare(demand, seat, &room, &room.items, &node->free.items);
-    spare(demand, seat, &room, &room.cores, &node->free.cores);
-    Capacity picked = pick(demand, &node->hardware, &room, seat->load);
+    spare(seat, &room, &room.items, &node->free.items);
+    spare(seat, &room, &room.cores, &node->free.cores);
+    return pick(seat->demand, &node->hardware, &room, seat->load);
+}
+
+static void promise(const Seat *seat, uint64_t job_id)
+{
+    Reservations *reservations = &seat->node->reservations;
+    Capacity picked = seat->demand->shares_whole_nodes ? seat->node->hardware.total
+                      : seat->picked                   ? *seat->picked
+                                                       : pick_busy(seat);
     reservations->promised = capacity_plus(&reservations->promised, &picked);
     uint64_t beyond_returning =
         minus_or_zero(reservations->promised.memory_mib, reservations->returning.memory_mib);
@@ -100,7 +107,7 @@ bool reserve(Workload *workload, const Queue *queue, const Demand *demand, uint6
     SCRATCH(scratch);
     Placement soonest = find_soonest(&scratch, workload, queue, demand, start);
     for (size_t i = 0; i < soonest.count; i++)
-        promise(demand, &soonest.seats[i], job);
+        promise(&soonest.seats[i], job);
     return soonest.count > 0;
 }
 

@@ -2,8 +2,9 @@
 
 #include "base/indexes.h"
 #include "base/request.h"
+#include "core/admission.h"
 #include "core/gates.h"
-#include "core/pick.h"
+#include "core/grant.h"
 #include "core/placement.h"
 #include "core/reservation.h"
 
@@ -37,6 +38,15 @@ static WaitReason limit_on(const Workload *workload, const LiveJob *job, const Q
     if (limit && counters_running(workload->counters, record->owner->uid, settings->name) >= limit)
         return BECAUSE(USER_LIMIT, "queue %s runs at most %u of one user's jobs at a time", settings->name,
                        limit);
+    if (settings->max_running &&
+        counters_running_in(workload->counters, settings->name) >= settings->max_running)
+        return BECAUSE(QUEUE_FULL, "queue %s runs at most %u jobs at a time", settings->name,
+                       settings->max_running);
+    if (settings->max_gpus_per_user && record->expected_gpus &&
+        counters_gpus(workload->counters, record->owner->uid, settings->name) + record->expected_gpus >
+            settings->max_gpus_per_user)
+        return BECAUSE(USER_GPU_LIMIT, "queue %s gives one user at most %u GPUs at a time", settings->name,
+                       settings->max_gpus_per_user);
     if (throttle && job->kin.family && job->kin.family->running >= throttle)
         return BECAUSE(THROTTLE, "its array runs at most %u task%s at a time", throttle, plural(throttle));
     const Licence *licence = missing_licence(workload, record);
@@ -53,11 +63,31 @@ static void take_terms(Request *request, size_t prospect, Millis now)
         const QueueChoice *choice = request->choices[prospect];
         request->queue = choice->queue;
         request->time_limit_s = choice->time_limit_s;
-        request->parts[0] = choice->part;
+        request->parts = choice->parts;
     }
     if (request->deadline)
         request->time_limit_s =
             (uint32_t)MIN(request->time_limit_s ?: MAX_SECONDS, MAX((request->deadline - now) / 1000, 1));
+}
+
+/* Gives a job that takes a range of tasks the most that fit now and that it would be admitted with. */
+static void grow(Arena *arena, const Cluster *cluster, const Queue *queue, const Job *job, Part part,
+                 Placement *placement)
+{
+    for (uint32_t low = part.tasks, high = part.max_tasks; low < high;) {
+        uint32_t middle = part.tasks = high - (high - low) / 2;
+        Demand *demand = arena_allocate(arena, sizeof *demand);
+        Placement larger;
+        Error unused;
+        if (demand_from_part(arena, &part, job->owner->uid, demand, &unused) &&
+            place(arena, cluster, queue, demand, VIEW_UNRESERVED, &larger, NULL) &&
+            admit_size(queue->settings, placement_size(larger), &unused)) {
+            *placement = larger;
+            low = middle;
+        } else {
+            high = middle - 1;
+        }
+    }
 }
 
 static bool try_starting(Workload *workload, const Queue *queue, const Line *line, size_t prospect,
@@ -71,18 +101,17 @@ static bool try_starting(Workload *workload, const Queue *queue, const Line *lin
     LiveJob *job = line->jobs;
     if (job->record->array)
         job = job_split(workload, job, indexes_of_one(&scratch, indexes_first(job->record->request->array)));
-    Share **shares = arena_allocate(&job->arena, placement.count * sizeof *shares);
-    for (size_t i = 0; i < placement.count; i++) {
-        const Seat *seat = &placement.seats[i];
-        Capacity room = node_room(seat->node, VIEW_UNRESERVED);
-        Capacity picked = pick(demand, &seat->node->hardware, &room, seat->load);
-        shares[i] =
-            pick_record(&job->arena, demand, seat->node->name, &seat->node->hardware, &picked, seat->load);
+    const Request *request = job->record->request;
+    if (request->n_parts == 1)
+        grow(&scratch, &workload->cluster, queue, job->record,
+             **(request->n_choices ? request->choices[prospect]->parts : request->parts), &placement);
+    size_t count;
+    Share **shares = grant(&job->arena, placement, request->n_parts, &count);
+    for (size_t i = 0; i < count; i++)
         shares[i]->preparing = *workload->cluster.site->chores.prolog != '\0';
-    }
     lines_leave(&workload->lines, job);
     take_terms(job->record->request, prospect, now);
-    job_start(workload, job, shares, placement.count, now);
+    job_start(workload, job, shares, count, now);
     return true;
 }
 
@@ -143,8 +172,9 @@ static uint64_t reserved_ahead_of(const Workload *workload, const Queue *queue, 
     for (size_t i = 0; i < workload->cluster.node_count; i++) {
         const Node *node = workload->cluster.nodes[i];
         const LiveJob *holder = workload_job(workload, node->reservations.oldest_job);
-        if (holder && job_order(holder->record, foremost) < 0 && node_could_serve(node, queue, demand))
-            foremost = holder->record;
+        for (const Demand *part = demand; holder && part; part = part->next)
+            if (job_order(holder->record, foremost) < 0 && node_could_serve(node, queue, part))
+                foremost = holder->record;
     }
     return foremost == job ? 0 : foremost->id;
 }

@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/config.h"
 #include "base/hostlist.h"
+#include "base/maps.h"
 #include "base/message.h"
 #include "base/request.h"
 #include "base/units.h"
@@ -37,8 +38,31 @@ static bool check_gpus(const ItemSettings *gpus, Error *error)
     return !*gpus->type || check_name(gpus->type, "GPU type", error);
 }
 
-static bool add_up(Arena *arena, NodeSettings *sum, const NodeSettings *section, Error *error)
+/* A later line for the same map replaces the earlier. */
+static void add_map(Site *site, NodeSettings *sum, const MapSettings *map)
 {
+    MapSettings *own = arena_copy(&site->arena, map, sizeof *map);
+    own->name = (char *)config_map_name(site->config, map->name);
+    size_t at = 0;
+    while (at < sum->n_maps && !equal(sum->maps[at]->name, own->name))
+        at++;
+    if (at == sum->n_maps)
+        ADD(&site->arena, sum, maps, own);
+    sum->maps[at] = own;
+}
+
+static bool check_map(const MapSettings *map, Error *error)
+{
+    SCRATCH(scratch);
+    MapIds ids;
+    if (equal(map->name, RESOURCE_CPU) || equal(map->name, RESOURCE_MEMORY))
+        return fail(error, "%s cannot be a map", map->name);
+    return check_name(map->name, "map", error) && map_expand(&scratch, STRINGS_OF(map, entries), &ids, error);
+}
+
+static bool add_up(Site *site, NodeSettings *sum, const NodeSettings *section, Error *error)
+{
+    Arena *arena = &site->arena;
     sum->line = section->line;
     sum->sockets = section->sockets ?: sum->sockets;
     sum->cores_per_socket = section->cores_per_socket ?: sum->cores_per_socket;
@@ -47,13 +71,16 @@ static bool add_up(Arena *arena, NodeSettings *sum, const NodeSettings *section,
     sum->topology = section->topology ?: sum->topology;
     if ((uint64_t)MAX(sum->sockets, 1) * MAX(sum->cores_per_socket, 1) > BITSET_SIZE)
         return fail(error, "a node can have at most %u cores", BITSET_SIZE);
-    if (sum->n_features + section->n_features > BITSET_SIZE || sum->n_gpus + section->n_gpus > BITSET_SIZE)
-        return fail(error, "a node can have at most %u features and %u gpu lines", BITSET_SIZE, BITSET_SIZE);
+    if (sum->n_features + section->n_features > BITSET_SIZE || sum->n_gpus + section->n_gpus > BITSET_SIZE ||
+        sum->n_maps + section->n_maps > BITSET_SIZE)
+        return fail(error, "a node can have at most %u features, and as many gpu and map lines", BITSET_SIZE);
     for (size_t i = 0; i < section->n_features; i++)
         if (!strings_contain(STRINGS_OF(sum, features), section->features[i]))
             ADD(arena, sum, features, section->features[i]);
     for (size_t i = 0; i < section->n_gpus; i++)
         ADD(arena, sum, gpus, section->gpus[i]);
+    for (size_t i = 0; i < section->n_maps; i++)
+        add_map(site, sum, section->maps[i]);
     return true;
 }
 
@@ -82,7 +109,7 @@ static bool add_nodes(Site *site, const NodeSettings *section, Error *error)
             node->settings = NEW(&site->arena, node_settings);
             HASH_ADD_KEYPTR(hh, site->nodes, node->name, strlen(node->name), node);
         }
-        if (!add_up(&site->arena, node->settings, section, error))
+        if (!add_up(site, node->settings, section, error))
             return false;
     }
     return true;
@@ -151,6 +178,30 @@ static bool check_licences(const Config *config, Error *error)
     return true;
 }
 
+static bool check_resource(const Config *config, const ResourceSettings *resource, Error *error)
+{
+    if (config_resource(config, resource->name) != resource)
+        return fail(error, "there are two resources called %s", resource->name);
+    if (equal(resource->name, RESOURCE_GPU) && resource->meaning != MEANING__MEANS_GPU)
+        return fail(error, "the resource gpu always stands for the GPUs; write is = gpu");
+    return check_name(resource->name, "resource", error);
+}
+
+static bool check_vocabulary(const Site *site, Error *error)
+{
+    const Config *config = site->config;
+    if (config->n_resources > MAX_RESOURCES || config->n_pes > MAX_RESOURCES)
+        return fail(error, "%s: a cluster can have at most %d resources, and as many parallel environments",
+                    config->source, MAX_RESOURCES);
+    for (size_t i = 0; i < config->n_resources; i++)
+        if (!check_resource(config, config->resources[i], error))
+            return fail_at_line(error, site, config->resources[i]->line);
+    for (size_t i = 0; i < config->n_pes; i++)
+        if (!check_name(config->pes[i]->name, "parallel environment", error))
+            return fail_at_line(error, site, config->pes[i]->line);
+    return true;
+}
+
 static bool resolve(Site *site, Error *error)
 {
     const Config *config = site->config;
@@ -162,15 +213,23 @@ static bool resolve(Site *site, Error *error)
     site->chores.epilog = config->epilog;
     site->chores.timeout_s = config->prolog_timeout_s ?: DEFAULT_PROLOG_TIMEOUT_S;
     site->chores.tmp_directory = (char *)or_else(config->tmp_directory, DEFAULT_TMP_DIRECTORY);
+    site->chores.script_prolog = config->script_prolog;
+    site->chores.script_epilog = config->script_epilog;
+    site->chores.first_job_group = config->first_job_group ?: DEFAULT_FIRST_JOB_GROUP;
     if (!check_name(site->name, "cluster", error) || !check_licences(config, error) ||
         !hostlist_set(&site->arena, config->operator_hosts, &site->operator_hosts, error))
         return fail_within(error, "%s", config->source);
+    if (!check_vocabulary(site, error))
+        return false;
 
     for (size_t i = 0; i < config->n_nodes; i++) {
         const NodeSettings *section = config->nodes[i];
         for (size_t g = 0; g < section->n_gpus; g++)
             if (!check_gpus(section->gpus[g], error))
                 return fail_at_line(error, site, section->gpus[g]->line);
+        for (size_t m = 0; m < section->n_maps; m++)
+            if (!check_map(section->maps[m], error))
+                return fail_at_line(error, site, section->maps[m]->line);
         if (!add_nodes(site, section, error))
             return fail_at_line(error, site, section->line);
     }

@@ -44,6 +44,7 @@ Candidate candidate_new(const Demand *demand, Node *node, const Capacity *room, 
     Candidate candidate = {
         .node = node,
         .room = *room,
+        .most.is_first = least.is_first,
         .free_items = bitset_count(&room->items),
         .free_cpus = usable_cpus(demand, &node->hardware, &room->cores),
         .near = has_near_cores(demand, &node->hardware, room, least),
@@ -116,7 +117,7 @@ static bool divide(const Demand *demand, Candidate *chosen, size_t count)
     if (!deal(given, most, count, job_items(demand), false))
         return false;
     for (size_t i = 0; i < count; i++) {
-        chosen[i].load = (Load){demand->least_tasks, given[i]};
+        chosen[i].load = (Load){demand->least_tasks, given[i], chosen[i].most.is_first};
         given[i] = demand->least_tasks;
         most[i] = most_tasks(demand, &chosen[i], chosen[i].load);
     }
@@ -198,7 +199,7 @@ char *spread_explain(Arena *arena, const Demand *demand, Candidates candidates, 
         [SHORT_OF_NOTHING] = "its tasks per node",
     };
     const Candidate *last = &candidates.items[count - 1];
-    Load one_more = {last->most.tasks + 1, demand->job_need != NULL};
+    Load one_more = {last->most.tasks + 1, demand->job_need != NULL, last->most.is_first};
     return format(arena, "asks for %u tasks; on the %s it can use there is %s for %u, limited by %s",
                   demand->tasks, nodes, have, room.tasks,
                   limits[fit_shortage(demand, &last->node->hardware, &last->room, one_more).lack]);

@@ -180,7 +180,7 @@ static void finish(Workload *workload, LiveJob *job)
 static bool is_whole(const Workload *workload, const Job *job)
 {
     bool started = job->state == JOB_STATE__RUNNING || job->state == JOB_STATE__ENDING;
-    return job->owner && job->request && job->request->program && job->request->n_parts == 1 &&
+    return job->owner && job->request && job->request->program && job->request->n_parts &&
            job->state <= JOB_STATE__ENDED && (job->ending || job->state < JOB_STATE__ENDING) &&
            (job->n_shares ? job->run != NULL : !started) &&
            (!job->array || (job->request->array && indexes_are_valid(job->request->array) &&
@@ -272,6 +272,7 @@ void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, M
     job_set_alarm(workload, job, NEVER);
     record->state = JOB_STATE__RUNNING;
     record->start_time = now;
+    record->setback = "";
     record->shares = shares;
     record->n_shares = count;
     record->run = NEW(&job->arena, run_id);

@@ -27,6 +27,9 @@ static const struct {
     {"nvmlDeviceGetMigDeviceHandleByIndex", offsetof(Nvml, mig_device)},
     {"nvmlDeviceGetGpuInstanceId", offsetof(Nvml, gpu_instance)},
     {"nvmlDeviceGetComputeInstanceId", offsetof(Nvml, compute_instance)},
+    {"nvmlDeviceGetHandleByUUID", offsetof(Nvml, device_by_uuid)},
+    {"nvmlDeviceGetComputeMode", offsetof(Nvml, compute_mode)},
+    {"nvmlDeviceSetComputeMode", offsetof(Nvml, set_compute_mode)},
 };
 
 /* The library stays loaded: it starts threads of its own. */

@@ -19,7 +19,8 @@ typedef struct {
 enum {
     NVML_TEXT_SIZE = 96,
     NVML_MAX_LINKS = 18,
-    NVML_LINK_TO_SWITCH = 2
+    NVML_LINK_TO_SWITCH = 2,
+    NVML_EXCLUSIVE_PROCESS = 3
 };
 
 typedef struct {
@@ -43,6 +44,9 @@ typedef struct {
     int (*mig_device)(NvmlDevice, unsigned, NvmlDevice *);
     int (*gpu_instance)(NvmlDevice, unsigned *);
     int (*compute_instance)(NvmlDevice, unsigned *);
+    int (*device_by_uuid)(const char *, NvmlDevice *);
+    int (*compute_mode)(NvmlDevice, unsigned *);
+    int (*set_compute_mode)(NvmlDevice, unsigned);
 } Nvml;
 
 /* If the library is not installed, it fails with an empty message. */

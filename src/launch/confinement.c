@@ -8,6 +8,7 @@
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/processes.h"
+#include "base/request.h"
 #include "base/system.h"
 #include "launch/cgroup.h"
 #include "launch/fence.h"
@@ -112,13 +113,19 @@ Means *confinement_probe(Arena *arena)
     return means;
 }
 
+static uint64_t memory_limit(const Launch *launch)
+{
+    const Amount *asked = part_amount(launch->job->request->parts[0], RESOURCE_MEMORY);
+    return asked && asked->advisory ? 0 : launch->job->shares[launch->share]->memory_mib;
+}
+
 Confinement confinement_plan(Arena *arena, const Assignment *assignment)
 {
     const Launch *launch = assignment->launch;
     Confinement confinement = {
         .assignment = assignment,
-        .bounds = {gpus_files_to_fence(arena, assignment), launch->job->shares[launch->share]->memory_mib,
-                   launch_cpus(arena, launch)},
+        .bounds = {gpus_files_to_fence(arena, assignment), memory_limit(launch),
+                   launch_allowed_cpus(arena, launch)},
         .mark = NEW(arena, mark),
         .cgroup = -1,
     };
@@ -148,6 +155,8 @@ static bool is_version_2(const Confinement *confinement, const char *path)
 
 bool confinement_build(Confinement *confinement, Error *error)
 {
+    close_descriptor(&confinement->cgroup); /* it may be built again, for an epilog */
+    confinement->cgroup = -1;
     for (size_t i = 0; i < confinement->mark->n_cgroups; i++) {
         int directory = cgroup_make(confinement->mark->cgroups[i], error);
         if (directory < 0)

@@ -64,12 +64,15 @@ void gpus_set_variables(Environment *environment, const Assignment *assignment, 
     Strings names[LENGTH(variables)] = {0}, uuids = {0};
     bool on_node[LENGTH(variables)] = {0};
     for (size_t i = 0; i < launch->n_items; i++)
-        on_node[vendor_of(launch->items[i])] = true;
+        on_node[vendor_of(launch->items[i])] |= equal(launch->items[i]->map, RESOURCE_GPU);
     for (size_t i = 0; i < launch->n_granted; i++) {
         const Item *gpu = launch->items[launch->granted[i]];
         if (!equal(gpu->map, RESOURCE_GPU) || (chosen && !bitset_has(chosen, i)))
             continue;
-        strings_add(arena, &names[vendor_of(gpu)], name_inside_job(arena, assignment, gpu));
+        const char *name = name_inside_job(arena, assignment, gpu);
+        if (strings_contain(names[vendor_of(gpu)], name)) /* two shares of one card */
+            continue;
+        strings_add(arena, &names[vendor_of(gpu)], name);
         if (*gpu->uuid)
             strings_add(arena, &uuids, gpu->uuid);
     }
@@ -85,4 +88,19 @@ void gpus_set_variables(Environment *environment, const Assignment *assignment, 
         environment_unset(environment, stale_variables[i]);
     environment_put(environment, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
     environment_set(environment, "ROSTER_GPU_UUIDS", "%s", strings_join(arena, uuids, ","));
+}
+
+void gpus_describe(Arena *arena, const Assignment *assignment, JobOnNode *place)
+{
+    const Launch *launch = assignment->launch;
+    for (size_t i = 0; i < launch->n_granted; i++) {
+        const Item *item = launch->items[launch->granted[i]];
+        bool is_gpu = equal(item->map, RESOURCE_GPU);
+        const char *inside = is_gpu ? name_inside_job(arena, assignment, item) : item->id;
+        strings_add(arena, &place->item_names, or_else(item->label, inside));
+        if (is_gpu && !strings_contain(place->gpu_numbers, inside))
+            strings_add(arena, &place->gpu_numbers, inside);
+        place->is_fenced |=
+            item->n_files && means_include(assignment->means, CONTROL_DEVICES) && is_device(item->files[0]);
+    }
 }

@@ -15,12 +15,13 @@
 #include "base/spawn.h"
 #include "base/system.h"
 #include "base/typed.h"
+#include "launch/owner.h"
 
 #define LAST_WORDS 200
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
 
 /* Only what the owner cannot choose. Slurm's names are there for the scripts that sites already have. */
-static char **hook_variables(Arena *arena, const Assignment *assignment, const char *kind)
+Environment hook_variables(Arena *arena, const Assignment *assignment, const char *kind)
 {
     const Launch *launch = assignment->launch;
     const Job *job = launch->job;
@@ -59,7 +60,9 @@ static char **hook_variables(Arena *arena, const Assignment *assignment, const c
         if (facts[i].slurm_name)
             environment_set(&environment, facts[i].slurm_name, "%s", facts[i].value);
     }
-    return strings_vector(arena, environment.entries);
+    if (profile_of(job)->set_hook_variables)
+        profile_of(job)->set_hook_variables(&environment, job_on_node(arena, assignment));
+    return environment;
 }
 
 /* False if it had to be killed. */
@@ -86,25 +89,47 @@ static const char *last_words(Arena *arena, int file)
     return lines.count ? format(arena, ": %s", printable(arena, lines.items[lines.count - 1])) : "";
 }
 
-static bool run_hook(const Assignment *assignment, const char *kind, char *path, int output, Error *error)
+bool hook_await(const Assignment *assignment, const char *kind, pid_t child, int errors, Sequel *sequel,
+                Error *error)
 {
     SCRATCH(scratch);
+    const Profile *profile = profile_of(assignment->launch->job);
     uint32_t limit_s = assignment->launch->chores->timeout_s;
-    DESCRIPTOR(nothing) = open("/dev/null", O_RDWR | O_CLOEXEC);
-    DESCRIPTOR(errors) = memfd_create(kind, MFD_CLOEXEC);
-    pid_t child = spawn_detached((char *[]){path, NULL}, hook_variables(&scratch, assignment, kind),
-                                 (int[]){nothing, output < 0 ? nothing : output, errors}, 3, error);
     int status;
-    if (child < 0)
-        return fail_within(error, "the %s failed", kind);
     if (!await(child, SECONDS(limit_s), &status))
         return fail(error, "the %s took over %u s%s", kind, limit_s, last_words(&scratch, errors));
+    if (WIFEXITED(status) && profile->sequel)
+        *sequel = profile->sequel(WEXITSTATUS(status));
     return !status ||
            fail(error, "the %s %s %d%s", kind, WIFEXITED(status) ? "exited with" : "died of signal",
                 WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), last_words(&scratch, errors));
 }
 
-bool run_prolog(Arena *arena, Assignment *assignment, Error *error)
+static bool run_hook(const Assignment *assignment, const char *kind, char *path, int output, Sequel *sequel,
+                     Error *error)
+{
+    SCRATCH(scratch);
+    DESCRIPTOR(nothing) = open("/dev/null", O_RDWR | O_CLOEXEC);
+    DESCRIPTOR(errors) = memfd_create(kind, MFD_CLOEXEC);
+    pid_t child = spawn_detached((char *[]){path, NULL},
+                                 strings_vector(&scratch, hook_variables(&scratch, assignment, kind).entries),
+                                 (int[]){nothing, output < 0 ? nothing : output, errors}, 3, error);
+    return child < 0 ? fail_within(error, "the %s failed", kind)
+                     : hook_await(assignment, kind, child, errors, sequel, error);
+}
+
+void hook_take_variables(Arena *arena, Assignment *assignment, const char *text)
+{
+    Strings lines = split(arena, text, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        char *setting = (char *)after_prefix(lines.items[i], "export ") ?: lines.items[i];
+        size_t length = strspn(setting, NAME_LETTERS);
+        if (length && setting[length] == '=')
+            ADD(arena, assignment, variables, setting);
+    }
+}
+
+bool run_prolog(Arena *arena, Assignment *assignment, Sequel *sequel, Error *error)
 {
     char *path = assignment->launch->chores->prolog;
     if (!*path)
@@ -113,22 +138,16 @@ bool run_prolog(Arena *arena, Assignment *assignment, Error *error)
     Bytes printed;
     if (output < 0)
         return fail(error, "cannot keep the prolog's output: %m");
-    if (!run_hook(assignment, "prolog", path, output, error))
+    if (!run_hook(assignment, "prolog", path, output, sequel, error))
         return false;
     if (lseek(output, 0, SEEK_SET) != 0 || !read_all(arena, output, MAX_ENVIRONMENT_BYTES, &printed, error))
         return fail(error, "the prolog printed more than %lu MiB", MAX_ENVIRONMENT_BYTES / MIB);
-    Strings lines = split(arena, (char *)printed.data, "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        char *setting = (char *)after_prefix(lines.items[i], "export ") ?: lines.items[i];
-        size_t length = strspn(setting, NAME_LETTERS);
-        if (length && setting[length] == '=')
-            ADD(arena, assignment, variables, setting);
-    }
+    hook_take_variables(arena, assignment, (char *)printed.data);
     return true;
 }
 
-bool run_epilog(const Assignment *assignment, Error *error)
+bool run_epilog(const Assignment *assignment, Sequel *sequel, Error *error)
 {
     char *path = assignment->launch->chores->epilog;
-    return !*path || run_hook(assignment, "epilog", path, -1, error);
+    return !*path || run_hook(assignment, "epilog", path, -1, sequel, error);
 }

@@ -17,11 +17,33 @@
 /* bash expands BASH_ENV, so a path cannot stand there as it is. */
 #define STARTUP_REFERENCE "${ROSTER_STARTUP-}"
 
-Cpus launch_cpus(Arena *arena, const Launch *launch)
+static Cpus cpus_named(Arena *arena, const Launch *launch, const char *ranges)
 {
-    Bitset cores = bitset_of(launch->job->shares[launch->share]->cores);
+    Bitset cores = bitset_of(ranges);
     return cpus_of_cores(arena, launch->cores, launch->n_cores, &cores,
                          launch->job->request->parts[0]->one_thread_per_core);
+}
+
+Cpus launch_cpus(Arena *arena, const Launch *launch)
+{
+    return cpus_named(arena, launch, launch->job->shares[launch->share]->cores);
+}
+
+Cpus launch_allowed_cpus(Arena *arena, const Launch *launch)
+{
+    const Share *share = launch->job->shares[launch->share];
+    return cpus_named(arena, launch, or_else(share->allowed_cores, share->cores));
+}
+
+JobOnNode *job_on_node(Arena *arena, const Assignment *assignment)
+{
+    JobOnNode place = {.launch = assignment->launch,
+                       .spool = assignment->spool,
+                       .commands = assignment->command_directory,
+                       .tmp_directory = assignment->tmp_directory,
+                       .group = assignment->job_group};
+    gpus_describe(arena, assignment, &place);
+    return arena_copy(arena, &place, sizeof place);
 }
 
 bool bind_to(Cpus cpus, Error *error)
@@ -65,13 +87,17 @@ static void point_at_cluster(Environment *environment, const Assignment *assignm
     environment_set(environment, REASON_VARIABLE, RUN_REASON_PATH, assignment->spool);
 }
 
+bool is_from_job(const Environment *environment, const RunId *run)
+{
+    return strstr(environment_get(environment, LABEL_VARIABLE) ?: "",
+                  format(environment->arena, "-%s-", run_name(environment->arena, run))) != NULL;
+}
+
 /* What a job's script has changed stays changed in its steps. */
 void set_common_variables(Environment *environment, const Assignment *assignment, const Bitset *gpus)
 {
     const char *origin = environment_get(environment, LABEL_VARIABLE) ?: "";
-    bool from_this_job =
-        strstr(origin, format(environment->arena, "-%s-",
-                              run_name(environment->arena, assignment->launch->job->run))) != NULL;
+    bool from_this_job = is_from_job(environment, assignment->launch->job->run);
     if (!from_this_job || equal(environment_get(environment, "TMPDIR") ?: "",
                                 environment_get(environment, "ROSTER_TMPDIR") ?: ""))
         environment_set(environment, "TMPDIR", "%s", assignment->tmp_directory);

@@ -3,10 +3,16 @@
 
 #include "base/cpus.h"
 #include "base/environment.h"
+#include "dialects/profile.h"
 #include "link.pb-c.h"
 
 /* The job's, on this node. */
 Cpus launch_cpus(Arena *arena, const Launch *launch);
+/* The same, with those that a mask adds. */
+Cpus launch_allowed_cpus(Arena *arena, const Launch *launch);
+JobOnNode *job_on_node(Arena *arena, const Assignment *assignment);
+/* Whether they were taken from a process of that run. */
+bool is_from_job(const Environment *environment, const RunId *run);
 
 /* Does nothing unless they are hardware. */
 MUST_CHECK bool bind_to(Cpus cpus, Error *error);

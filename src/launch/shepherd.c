@@ -13,12 +13,16 @@
 #include "base/processes.h"
 #include "base/socket.h"
 #include "base/system.h"
+#include "dialects/profile.h"
+#include "launch/compute_mode.h"
 #include "launch/gauge.h"
 #include "launch/hooks.h"
+#include "launch/job_files.h"
 #include "launch/private_tmp.h"
 #include "launch/reason.h"
 #include "launch/runners.h"
 #include "launch/script.h"
+#include "launch/script_hooks.h"
 
 /* Memory is measured after a second, and then at spans that double up to the longest. */
 #define FIRST_MEASURE SECONDS(1)
@@ -31,6 +35,7 @@ typedef struct {
     Confinement confinement;
     Script script; /* its pid is 0 unless it is running */
     bool had_script;
+    bool owes_script_epilog;
     Runners runners;
     Ending ending;
     enum {
@@ -49,9 +54,9 @@ typedef struct {
     int signals, agent;
 } Shepherd;
 
-static void terminate(Shepherd *shepherd, Millis grace, Outcome why)
+static void terminate(Shepherd *shepherd, int signal, Millis grace, Outcome why)
 {
-    signal_descendants(getpid(), SIGTERM, why);
+    signal_descendants(getpid(), signal, why);
     shepherd->stage = TERMINATING;
     shepherd->deadline = steady_clock() + grace;
 }
@@ -93,12 +98,47 @@ static void stop(Shepherd *shepherd, Outcome outcome, const char *detail, bool a
     decide(shepherd, outcome, detail);
     if (shepherd->stage < TERMINATING)
         reason_leave(shepherd->assignment, reason_for(outcome));
-    if (at_once)
+    int signal = (int)shepherd->launch->job->request->program->stop_signal ?: SIGTERM;
+    if (at_once || signal == SIGKILL)
         kill_all(shepherd);
     else if (shepherd->stage < TERMINATING)
-        terminate(shepherd, SECONDS(shepherd->launch->kill_wait_s), outcome);
+        terminate(shepherd, signal, SECONDS(shepherd->launch->kill_wait_s), outcome);
     if (interrupts_script)
-        script_say_farewell(shepherd->launch->job, shepherd->assignment->account, outcome);
+        script_say_farewell(shepherd->assignment, outcome);
+}
+
+static void blame_node(Shepherd *shepherd, const Error *error)
+{
+    if (!*shepherd->ending.node_fault)
+        shepherd->ending.node_fault =
+            format(shepherd->arena, "%s (job %" PRIu64 ")", error->message, shepherd->launch->job->id);
+}
+
+static void on_hook_failed(Shepherd *shepherd, Sequel sequel, const Error *error)
+{
+    Ending *ending = &shepherd->ending;
+    if (!sequel)
+        blame_node(shepherd, error);
+    else if (ending->outcome)
+        ending->detail = copy_text(shepherd->arena, error->message);
+    ending->sequel = MAX(ending->sequel, sequel);
+}
+
+static void on_prolog_failed(Shepherd *shepherd, Sequel sequel, const Error *error)
+{
+    on_hook_failed(shepherd, sequel, error);
+    const char *node = shepherd->launch->job->shares[shepherd->launch->share]->node;
+    stop(shepherd, OUTCOME__PROLOG_FAILED, format(shepherd->arena, "on %s, %s", node, error->message), true);
+}
+
+/* `exit_code` is as the profile takes it. */
+static void ask_for_sequel(Shepherd *shepherd, int exit_code)
+{
+    const Profile *profile = profile_of(shepherd->launch->job);
+    Ending *ending = &shepherd->ending;
+    ending->sequel = profile->sequel ? profile->sequel(exit_code) : SEQUEL__NO_SEQUEL;
+    if (ending->sequel && !*ending->detail)
+        ending->detail = format(shepherd->arena, "its script exited with %d", exit_code);
 }
 
 static void linger(Shepherd *shepherd)
@@ -110,22 +150,33 @@ static void linger(Shepherd *shepherd)
     shepherd->deadline = steady_clock() + LINGER_TIME;
 }
 
-static void start_running(Shepherd *shepherd)
+static void start_script(Shepherd *shepherd)
 {
-    const Request *request = shepherd->launch->job->request;
-    shepherd->stage = RUNNING;
-    shepherd->clock_start = steady_clock();
-    shepherd->next_measure = shepherd->clock_start + FIRST_MEASURE;
-    if (shepherd->launch->held)
-        shepherd->launch->job->start_time = wall_clock();
-    if (shepherd->launch->share != 0 || request->program->lifetime != LIFETIME__SCRIPT)
-        return;
     Error error;
+    Sequel sequel = SEQUEL__NO_SEQUEL;
+    shepherd->owes_script_epilog = true;
+    if (!run_script_prolog(&shepherd->confinement, &sequel, &error)) {
+        on_prolog_failed(shepherd, sequel, &error);
+        shepherd->ending.sequel = sequel ?: SEQUEL__RUN_AGAIN;
+        return;
+    }
+    job_files_take_variables(shepherd->arena, shepherd->assignment);
     shepherd->had_script = script_start(&shepherd->confinement, &shepherd->script, &error);
     if (!shepherd->had_script) {
         shepherd->script.pid = 0;
         stop(shepherd, OUTCOME__LAUNCH_FAILED, error.message, true);
     }
+}
+
+static void start_running(Shepherd *shepherd)
+{
+    shepherd->stage = RUNNING;
+    shepherd->clock_start = steady_clock();
+    shepherd->next_measure = shepherd->clock_start + FIRST_MEASURE;
+    if (shepherd->launch->held)
+        shepherd->launch->job->start_time = wall_clock();
+    if (shepherd->launch->share == 0 && shepherd->launch->job->request->program->lifetime == LIFETIME__SCRIPT)
+        start_script(shepherd);
 }
 
 static void measure(Shepherd *shepherd)
@@ -178,7 +229,7 @@ static Millis next_deadline(const Shepherd *shepherd)
 static void on_deadline(Shepherd *shepherd)
 {
     if (shepherd->stage == LINGERING)
-        terminate(shepherd, LEFTOVER_GRACE, OUTCOME__CANCELLED);
+        terminate(shepherd, SIGTERM, LEFTOVER_GRACE, OUTCOME__CANCELLED);
     else if (shepherd->stage != RUNNING)
         kill_all(shepherd);
     else if (steady_clock() >= notice_time(shepherd))
@@ -194,11 +245,14 @@ static void on_script_ended(Shepherd *shepherd, int status)
     shepherd->script.pid = 0;
     ending_set_status(&shepherd->ending, status);
     const char *complaint = read_complaint(shepherd->arena, shepherd->script.complaints);
+    bool was_stopped = shepherd->ending.outcome != OUTCOME__UNDECIDED;
     decide(shepherd,
            *complaint ? OUTCOME__LAUNCH_FAILED
            : status   ? OUTCOME__FAILED
                       : OUTCOME__COMPLETED,
            complaint);
+    if (!was_stopped)
+        ask_for_sequel(shepherd, *complaint ? CANNOT_START : (int)shepherd->ending.exit_code);
     linger(shepherd);
 }
 
@@ -354,31 +408,24 @@ static bool leave_record(const char *path, const ProtobufCMessage *record, Error
     return write_file(path, message_pack(&scratch, record), 0600, SURVIVE_CRASH, error);
 }
 
-static void blame_node(Shepherd *shepherd, const Error *error)
-{
-    if (!*shepherd->ending.node_fault)
-        shepherd->ending.node_fault =
-            format(shepherd->arena, "%s (job %" PRIu64 ")", error->message, shepherd->launch->job->id);
-}
-
 /* Returns whether the prolog had its turn. */
 static bool prepare(Shepherd *shepherd)
 {
     Error error;
-    if (!confinement_build(&shepherd->confinement, &error)) {
+    Sequel sequel = SEQUEL__NO_SEQUEL;
+    if (!confinement_build(&shepherd->confinement, &error) ||
+        !job_files_write(shepherd->arena, shepherd->assignment, &error)) {
         decide(shepherd, OUTCOME__LAUNCH_FAILED, error.message);
         return false;
     }
-    if (!run_prolog(shepherd->arena, shepherd->assignment, &error)) {
-        blame_node(shepherd, &error);
-        const char *node = shepherd->launch->job->shares[shepherd->launch->share]->node;
-        stop(shepherd, OUTCOME__PROLOG_FAILED, format(shepherd->arena, "on %s, %s", node, error.message),
-             true);
-    } else if (shepherd->launch->held) {
+    if (!compute_mode_claim(shepherd->assignment, &error))
+        ADD(shepherd->arena, shepherd->assignment, remarks, copy_text(shepherd->arena, error.message));
+    if (!run_prolog(shepherd->arena, shepherd->assignment, &sequel, &error))
+        on_prolog_failed(shepherd, sequel, &error);
+    else if (shepherd->launch->held)
         shepherd->must_say_prepared = true;
-    } else {
+    else
         start_running(shepherd);
-    }
     return true;
 }
 
@@ -388,17 +435,31 @@ static void await_child(pid_t child)
         TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 }
 
+static void run_epilogs(Shepherd *shepherd)
+{
+    Error error;
+    Sequel sequel = SEQUEL__NO_SEQUEL;
+    if (shepherd->owes_script_epilog && !run_script_epilog(&shepherd->confinement, &sequel, &error))
+        on_hook_failed(shepherd, sequel, &error);
+    sequel = SEQUEL__NO_SEQUEL;
+    if (!run_epilog(shepherd->assignment, &sequel, &error))
+        on_hook_failed(shepherd, sequel, &error);
+}
+
 static void clear_up(Shepherd *shepherd, bool needs_epilog)
 {
     Ending *ending = &shepherd->ending;
+    Error error;
     ending->out_of_memory |= confinement_ran_out_of_memory(&shepherd->confinement);
     while (!confinement_destroy(shepherd->confinement.mark))
         pause_for(KILL_INTERVAL);
     if (ending->out_of_memory && shepherd->had_script)
-        await_child(script_say_farewell(shepherd->launch->job, shepherd->assignment->account,
-                                        OUTCOME__OUT_OF_MEMORY));
-    Error error;
-    if (needs_epilog && !run_epilog(shepherd->assignment, &error))
+        await_child(script_say_farewell(shepherd->assignment, OUTCOME__OUT_OF_MEMORY));
+    if (shepherd->had_script)
+        await_child(script_conclude(shepherd->assignment, ending));
+    if (needs_epilog)
+        run_epilogs(shepherd);
+    if (!compute_mode_restore(shepherd->assignment->spool, &error))
         blame_node(shepherd, &error);
     await_child(private_tmp_remove(shepherd->assignment->tmp_directory));
     usage_add(&shepherd->script_usage, &shepherd->orphans_usage);
@@ -425,8 +486,10 @@ bool shepherd_run(Assignment *assignment, Error *error)
     };
     if (shepherd.signals < 0 || fcntl(SHEPHERD_SOCKET, F_SETFD, FD_CLOEXEC) != 0)
         return shepherd.signals >= 0 && fail(error, "it has no socket: %m");
-    char *tmp = assignment->account ? private_tmp_make(&arena, assignment, error)
-                                    : fail_null(error, "%s", assignment->obstacle);
+    char *tmp = !profile_of(assignment->launch->job)
+                    ? fail_null(error, "the node does not know the job's dialect")
+                : assignment->account ? private_tmp_make(&arena, assignment, error)
+                                      : fail_null(error, "%s", assignment->obstacle);
     if (tmp)
         shepherd.confinement.mark->tmp_directory = assignment->tmp_directory = tmp;
     else

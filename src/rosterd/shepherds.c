@@ -14,6 +14,7 @@
 #include "base/spawn.h"
 #include "base/system.h"
 #include "launch/account.h"
+#include "launch/compute_mode.h"
 #include "launch/confinement.h"
 #include "launch/private_tmp.h"
 #include "launch/shepherd.h"
@@ -177,6 +178,9 @@ static void on_sweep(int unused, short what, void *context)
     }
     if (mark)
         private_tmp_remove(mark->tmp_directory);
+    Error error;
+    if (!compute_mode_restore(spool_run_path(&scratch, &host->spool, &watch->run), &error))
+        log_line("job %" PRIu64 ": %s", watch->run.job, error.message);
     agent_swept(host->agent, &watch->run);
     watch_free(host, watch);
     host_carry_out_effects(host);

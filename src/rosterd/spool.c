@@ -35,6 +35,11 @@ char *spool_write_bash_startup(Arena *arena, const Spool *spool, const char *com
     const char *quoted = shell_quote(arena, commands);
     const char *text =
         format(arena,
+               "if [ -n \"${" KEPT_PATH_VARIABLE "-}\" ]; then\n"
+               "    case \":${PATH-}:\" in *\":$" KEPT_PATH_VARIABLE ":\"*) ;; *) PATH=$" KEPT_PATH_VARIABLE
+               ":${PATH-} ;; esac\n"
+               "    unset " KEPT_PATH_VARIABLE "\n"
+               "fi\n"
                "case \":${PATH-}:\" in *:%s:*) ;; *) PATH=%s:${PATH-} ;; esac\n"
                "if [ -n \"${BASH-}\" ] && [ -r \"${ROSTER_BASH_ENV-}\" ]; then . \"$ROSTER_BASH_ENV\"; fi\n"
                "if [ -r " MODULES_PROFILE " ] && ! command -v module >/dev/null; then\n"

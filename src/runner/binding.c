@@ -3,6 +3,7 @@
 #include "base/request.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "launch/owner.h"
 
 typedef struct {
     Arena *arena;
@@ -193,7 +194,7 @@ static void survey(Binder *binder, Cpus cpus, const StepShare *share)
         if (share->cpus[i] < cpus.count)
             APPEND(arena, binder->pool.items, binder->pool.count, cpus.items[share->cpus[i]]);
     binder->pool = binder->pool.count ? binder->pool : cpus;
-    binder->allowed = binder->rules->exact ? binder->pool : cpus;
+    binder->allowed = binder->rules->exact ? binder->pool : launch_allowed_cpus(arena, launch);
     if (binder->rules->one_thread) {
         binder->pool = first_threads(arena, binder->pool);
         binder->allowed = first_threads(arena, binder->allowed);

@@ -96,9 +96,11 @@ static void say_farewell(Life *life, Task *task, Outcome outcome)
     SCRATCH(scratch);
     const Runner *runner = &life->runner;
     const Launch *launch = runner->commission->assignment->launch;
-    outlet_remark(task, runner->profile->farewell(&scratch, &(Casualty){launch->job, runner->step,
-                                                                        launch->job->shares[launch->share],
-                                                                        outcome, wall_clock()}));
+    const char *line = runner->profile->farewell(
+        &scratch,
+        &(Casualty){launch->job, runner->step, launch->job->shares[launch->share], outcome, wall_clock()});
+    if (line)
+        outlet_remark(task, line);
 }
 
 static uint64_t memory_kills(const Runner *runner)

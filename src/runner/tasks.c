@@ -66,9 +66,9 @@ static int open_file(const Task *task, const char *pattern, int flags, Error *er
 {
     SCRATCH(scratch);
     const Runner *runner = task->runner;
-    return open_stream(path_from(&scratch, runner->brief->program->directory,
-                                 runner->profile->task_file(&scratch, pattern, &task->view)),
-                       flags, error);
+    const char *name =
+        runner->profile->task_file ? runner->profile->task_file(&scratch, pattern, &task->view) : pattern;
+    return open_stream(path_from(&scratch, runner->brief->program->directory, name), flags, error);
 }
 
 static bool attach_input(Task *task, Ends *ends, Error *error)
@@ -126,6 +126,8 @@ static char **task_variables(Arena *arena, const Task *task, int pmi)
     const Runner *runner = task->runner;
     const Program *program = runner->brief->program;
     Environment environment = environment_unpack(arena, runner->brief->environment);
+    if (!is_from_job(&environment, task->view.job->run))
+        drop_marks_of_other_jobs(&environment, runner->profile);
     set_common_variables(&environment, runner->commission->assignment, &task->binding->gpus);
     environment_set(&environment, "PWD", "%s", program->directory);
     environment_set(&environment, "ROSTER_CPU_IDS", "%s", cpus_ids(arena, task->binding->cpus));
@@ -185,6 +187,7 @@ static void describe_tasks(Runner *runner, const TaskBinding *bindings)
 {
     const Launch *launch = runner->commission->assignment->launch;
     const StepShare *share = runner->step->shares[runner->node];
+    const JobOnNode *place = job_on_node(runner->arena, runner->commission->assignment);
     Text ranks = text_new(runner->arena);
     uint32_t gpus = 0;
     for (size_t i = 0; i < share->n_items; i++)
@@ -199,7 +202,7 @@ static void describe_tasks(Runner *runner, const TaskBinding *bindings)
         *task = (Task){.runner = runner,
                        .binding = &bindings[local],
                        .view = {launch->job, runner->step, launch->cluster, runner->node, rank, local,
-                                .step_gpus = gpus}};
+                                .step_gpus = gpus, .place = place}};
         BITSET_FOREACH (position, &task->binding->gpus)
             strings_add(runner->arena, &task->view.gpu_ids, launch->items[launch->granted[position]]->id);
         text_separate(&ranks, ",");

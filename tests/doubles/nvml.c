@@ -1,6 +1,7 @@
 /* Stands in for libnvidia-ml.so.1. It has four cards, whose minor numbers run backwards. Cards 0 and 1
  * share two NVLinks, card 2 is cut into two MIG slices, and card 3 has fallen off the bus.
- * NVML_DOUBLE=broken makes it fail to start, and NVML_DOUBLE=switch leads every link to a switch. */
+ * NVML_DOUBLE=broken makes it fail to start, and NVML_DOUBLE=switch leads every link to a switch.
+ * The cards keep their compute modes in the directory NVML_DOUBLE_MODES. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -137,4 +138,34 @@ int nvmlDeviceGetGpuInstanceId(Device *device, unsigned *id)
 int nvmlDeviceGetComputeInstanceId(Device *device, unsigned *id)
 {
     return give(id, 0);
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, Device **device)
+{
+    unsigned card = (unsigned)(uuid[strlen("GPU-")] - '0');
+    *device = &cards[card % 3];
+    return card < 3 ? SUCCESS : NOT_FOUND;
+}
+
+static FILE *open_mode(Device *device, const char *how)
+{
+    char path[4096];
+    snprintf(path, sizeof path, "%s/mode%u", getenv("NVML_DOUBLE_MODES") ?: "/nowhere", device->card);
+    return fopen(path, how);
+}
+
+int nvmlDeviceGetComputeMode(Device *device, unsigned *mode)
+{
+    FILE *file = open_mode(device, "r");
+    give(mode, file ? (unsigned)(fgetc(file) - '0') : 0);
+    return file && fclose(file) != 0 ? NOT_SUPPORTED : SUCCESS;
+}
+
+int nvmlDeviceSetComputeMode(Device *device, unsigned mode)
+{
+    FILE *file = open_mode(device, "w");
+    if (!file)
+        return NOT_SUPPORTED;
+    fprintf(file, "%u\n", mode);
+    return fclose(file) == 0 ? SUCCESS : NOT_SUPPORTED;
 }

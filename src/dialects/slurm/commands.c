@@ -33,6 +33,8 @@ const char *refusal_phrase(Refusal refusal)
         [REFUSAL__QUEUE_CLOSED] = "Required partition not available (inactive or drain)",
         [REFUSAL__ALREADY_STARTED] = "Job is no longer pending execution",
         [REFUSAL__NOT_RERUNNABLE] = "Requested operation is presently disabled",
+        [REFUSAL__OVER_LIMIT] =
+            "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
     };
     return refusal < LENGTH(phrases) ? phrases[refusal] : NULL;
 }

@@ -1,6 +1,7 @@
 #include "dialects/slurm/interactive.h"
 
 #include "base/request.h"
+#include "client/attendance.h"
 #include "client/submission.h"
 #include "dialects/slurm/profile.h"
 
@@ -9,15 +10,6 @@
 Millis immediate_patience(const Wishes *wishes)
 {
     return wishes->immediate_s ? SECONDS(wishes->immediate_s - 1) : NEVER;
-}
-
-static Errand *wait_in_background(uint64_t id, Milestone milestone, bool attend)
-{
-    JobWait wait = JOB_WAIT__INIT;
-    wait.id = id;
-    wait.until = milestone;
-    wait.attend = attend;
-    return errand_start(CALL(WAIT, .wait = &wait));
 }
 
 static const Reply *wait_for_start(Arena *arena, const Wishes *wishes, const JobView *view, bool announce,
@@ -64,24 +56,11 @@ bool allocation_obtain(Arena *arena, const Wishes *wishes, Request *request, boo
     if (reply && (reply->jobs[0]->job->state != JOB_STATE__RUNNING || job_is_preparing(reply->jobs[0]->job)))
         reply = wait_for_start(arena, wishes, reply->jobs[0], announce, error);
     if (!reply) {
-        allocation_give_back(allocation, &(Ending)ENDING__INIT);
+        give_job_back(allocation->id, &(Ending)ENDING__INIT);
         return false;
     }
     allocation->reply = reply;
     const Ending *ending = reply->jobs[0]->job->ending;
     return !ending || fail(error, "Job allocation %" PRIu64 " has been revoked%s%s", allocation->id,
                            *ending->detail ? ": " : "", ending->detail);
-}
-
-void allocation_give_back(const Allocation *allocation, const Ending *ending)
-{
-    SCRATCH(scratch);
-    Farewell farewell = FAREWELL__INIT;
-    farewell.job = allocation->id;
-    farewell.exit_code = ending->exit_code;
-    farewell.signal = ending->signal;
-    Error error;
-    if (!call_cluster(&scratch, CALL(FAREWELL, .farewell = &farewell), &error) &&
-        error.kind != REFUSAL__ALREADY_ENDED)
-        say("warning: cannot give back job %" PRIu64 ": %s", allocation->id, error.message);
 }

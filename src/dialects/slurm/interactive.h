@@ -14,8 +14,5 @@ typedef struct {
 MUST_CHECK bool allocation_obtain(Arena *arena, const Wishes *wishes, Request *request, bool announce,
                                   Allocation *allocation, Error *error);
 
-/* Ends it as its command ended. A failure is only reported: the job goes when this process does. */
-void allocation_give_back(const Allocation *allocation, const Ending *ending);
-
 /* How long --immediate allows; NEVER without it. */
 Millis immediate_patience(const Wishes *wishes);

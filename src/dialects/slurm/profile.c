@@ -96,4 +96,12 @@ static LetterText letter(Arena *arena, const Job *job, MailEvent event, bool for
 }
 
 const Profile slurm_profile = {
-    "slurm", set_script_variables, set_task_variables, streams, pattern_expand, farewell, letter};
+    .dialect = "slurm",
+    .marks = (const char *const[]){"SLURM_JOB_ID", "SLURM_*", "SLURMD_*", NULL},
+    .set_variables = set_script_variables,
+    .set_task_variables = set_task_variables,
+    .streams = streams,
+    .task_file = pattern_expand,
+    .farewell = farewell,
+    .letter = letter,
+};

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/processes.h"
+#include "client/attendance.h"
 #include "client/submission.h"
 #include "dialects/slurm/export.h"
 #include "dialects/slurm/interactive.h"
@@ -126,6 +127,6 @@ int salloc_main(Arena *arena, Strings words, Error *error)
         ending.exit_code = 1;
     if (!wishes.quiet)
         say("Relinquishing job allocation %" PRIu64, allocation.id);
-    allocation_give_back(&allocation, &ending);
+    give_job_back(allocation.id, &ending);
     return exit_code_of(&ending);
 }

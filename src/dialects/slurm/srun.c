@@ -8,6 +8,7 @@
 #include "base/processes.h"
 #include "base/request.h"
 #include "base/system.h"
+#include "client/attendance.h"
 #include "client/submission.h"
 #include "dialects/slurm/interactive.h"
 #include "dialects/slurm/proposal.h"
@@ -217,17 +218,8 @@ static int run(Arena *arena, StepOrder *order, Strings words, Error *error)
         ending.signal = 0;
     }
     if (own.id)
-        allocation_give_back(&own, &ending);
+        give_job_back(own.id, &ending);
     return console && !console_close(console, error) ? 1 : exit_code_of(&ending);
-}
-
-/* Otherwise the first socket would be taken for one. */
-static bool open_standard_streams(Error *error)
-{
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) != stream)
-            return fail(error, "cannot open /dev/null: %m");
-    return true;
 }
 
 int srun_main(Arena *arena, Strings words, Error *error)

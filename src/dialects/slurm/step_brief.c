@@ -7,22 +7,10 @@
 #include "base/file.h"
 #include "base/request.h"
 #include "base/system.h"
+#include "console/brief.h"
 #include "dialects/slurm/export.h"
 #include "dialects/slurm/patterns.h"
 #include "net/tcp.h"
-
-static void distribute_as_listed(Arena *arena, Strings hosts, const Watching *watching, Brief *brief)
-{
-    const Step *step = watching->step;
-    for (size_t rank = 0, node = 0; rank < hosts.count; rank++) {
-        for (size_t tries = 0;
-             tries < step->n_shares &&
-             !equal(watching->job->shares[step->shares[node]->share]->node, hosts.items[rank]);
-             tries++)
-            node = (node + 1) % step->n_shares;
-        ADD(arena, brief, rank_nodes, (uint32_t)node);
-    }
-}
 
 /* The nodes take turns, each taking a run of ranks for as long as it has room. */
 static void distribute(Arena *arena, const Distribution *distribution, const Step *step, Brief *brief)
@@ -138,18 +126,6 @@ static void echo_options(Arena *arena, const StepOrder *order, const Watching *w
             ADD(arena, program, variables, format(arena, "%s=%s", echoes[i].name, echoes[i].value));
 }
 
-static void offer_mpi(Arena *arena, const StepWishes *wishes, const Step *step, Brief *brief)
-{
-    const char *kind = wishes->mpi;
-    brief->pmi = !kind || equal(kind, "pmi2");
-    brief->pmi_by_port = !kind && brief->n_rank_nodes == 1;
-    if (!kind && !getenv("MPIR_CVAR_PMI_VERSION")) /* or MPICH 5 aborts at the sight of PMIx */
-        ADD(arena, brief->program, variables, "MPIR_CVAR_PMI_VERSION=1");
-    if (!kind || equal(kind, "pmix"))
-        brief->pmix_namespace =
-            format(arena, "roster.%" PRIu64 ".%u.%s", step->run->job, step->id, unique_token(arena));
-}
-
 bool step_brief(Arena *arena, const StepOrder *order, Watching *watching, Error *error)
 {
     const Wishes *wishes = &order->wishes;
@@ -157,7 +133,7 @@ bool step_brief(Arena *arena, const StepOrder *order, Watching *watching, Error 
     Brief *brief = watching->brief = NEW(arena, brief);
     brief->program = message_copy(arena, &order->program->base);
     if (wishes->distribution.across_nodes == ARBITRARY)
-        distribute_as_listed(arena, wishes->required_nodes.in_order, watching, brief);
+        brief_list_ranks(arena, watching, wishes->required_nodes.in_order);
     else
         distribute(arena, &wishes->distribution, step, brief);
     if (!wishes->step.multi_prog) {
@@ -175,7 +151,7 @@ bool step_brief(Arena *arena, const StepOrder *order, Watching *watching, Error 
         say("warning: the input is not a terminal, so --pty is disregarded");
     brief->label = wishes->step.label && !brief->terminal;
     brief->unbuffered = wishes->step.unbuffered;
-    offer_mpi(arena, &wishes->step, step, brief);
+    brief_offer_mpi(arena, watching, wishes->step.mpi);
     echo_options(arena, order, watching);
 
     watching->kill_on_bad_exit = wishes->step.kill_on_bad_exit;

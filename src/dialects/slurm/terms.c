@@ -96,6 +96,9 @@ const char *job_reason(const JobView *view)
         [WAIT_REASON__THROTTLE] = "JobArrayTaskLimit",
         [WAIT_REASON__LICENCES] = "Licenses",
         [WAIT_REASON__QUEUE_STOPPED] = "PartitionDown",
+        [WAIT_REASON__HELD_FOR_ERROR] = "JobLaunchFailure",
+        [WAIT_REASON__QUEUE_FULL] = "QOSGrpJobsLimit",
+        [WAIT_REASON__USER_GPU_LIMIT] = "QOSMaxGRESPerUser",
     };
     if (view->job->ending)
         return outcomes[known(view->job->ending->outcome)].reason;
@@ -124,30 +127,6 @@ bool filter_add_state(Arena *arena, JobFilter *filter, const char *text, Error *
             ADD(arena, filter, outcomes, OUTCOME__UNDECIDED);
     return filter->n_states + filter->n_outcomes > before ||
            fail(error, "Invalid job state specified: %s%s", text, guess_hint(arena, &guess, ""));
-}
-
-char *job_nodes(Arena *arena, const Job *job)
-{
-    Strings names = {0};
-    for (size_t i = 0; i < job->n_shares; i++)
-        APPEND(arena, names.items, names.count, job->shares[i]->node);
-    return hostlist_format(arena, names);
-}
-
-uint32_t job_node_count(const Job *job)
-{
-    return (uint32_t)job->n_shares ?: job->expected_nodes;
-}
-
-uint32_t job_cpus(const Job *job)
-{
-    return job_held_cpus(job) ?: job->expected_cpus;
-}
-
-uint32_t job_tasks(const Job *job)
-{
-    const Part *part = job->request->parts[0];
-    return part->tasks ?: job_node_count(job) * MAX(part->tasks_per_node, 1);
 }
 
 uint32_t job_priority(const Job *job)
@@ -200,7 +179,8 @@ static uint64_t asked_for(const Job *job, const char *resource, uint64_t gpus)
                                [SCOPE__PER_TASK] = job_tasks(job),
                                [SCOPE__PER_CPU] = job_cpus(job),
                                [SCOPE__PER_GPU] = gpus,
-                               [SCOPE__PER_JOB] = 1};
+                               [SCOPE__PER_JOB] = 1,
+                               [SCOPE__ON_FIRST_NODE] = 1};
     uint64_t total = 0;
     for (size_t i = 0; i < part->n_amounts; i++)
         if (equal(part->amounts[i]->resource, resource))
@@ -210,6 +190,8 @@ static uint64_t asked_for(const Job *job, const char *resource, uint64_t gpus)
 
 Tres job_asked_tres(const Job *job)
 {
+    if (job->request->n_parts > 1)
+        return (Tres){job->expected_cpus, job->expected_memory_mib, job->expected_nodes, job->expected_gpus};
     uint64_t gpus = asked_for(job, RESOURCE_GPU, 0) / WHOLE;
     return (Tres){job_cpus(job), asked_for(job, RESOURCE_MEMORY, gpus), job_node_count(job), gpus};
 }
@@ -218,10 +200,7 @@ Tres job_tres(const Job *job)
 {
     if (!job->n_shares)
         return job_asked_tres(job);
-    Tres tres = {job_held_cpus(job), 0, job->n_shares, job_held_gpus(job)};
-    for (size_t i = 0; i < job->n_shares; i++)
-        tres.memory_mib += job->shares[i]->memory_mib;
-    return tres;
+    return (Tres){job_held_cpus(job), job_held_memory(job), job->n_shares, job_held_gpus(job)};
 }
 
 char *format_tres(Arena *arena, Tres tres, TresOrder order)

@@ -28,12 +28,6 @@ char *job_id_text(Arena *arena, const Job *job);
 /* Of an array's record: "3" or "4-9%2". */
 char *job_tasks_text(Arena *arena, const Job *job);
 
-char *job_nodes(Arena *arena, const Job *job);
-
-/* For a waiting job, these are what it would get on an idle cluster. */
-uint32_t job_node_count(const Job *job);
-uint32_t job_cpus(const Job *job);
-uint32_t job_tasks(const Job *job);
 uint32_t job_priority(const Job *job);
 
 uint64_t job_elapsed_s(const Job *job, Millis now);

@@ -39,7 +39,7 @@ static const struct {
     {"afterany", DEPENDENCY_KIND__AFTER_END},         {"after", DEPENDENCY_KIND__AFTER_START},
     {"afterok", DEPENDENCY_KIND__AFTER_SUCCESS},      {"afternotok", DEPENDENCY_KIND__AFTER_FAILURE},
     {"aftercorr", DEPENDENCY_KIND__AFTER_SAME_TASK},  {"singleton", DEPENDENCY_KIND__AFTER_NAMESAKES},
-    {"afterburstbuffer", DEPENDENCY_KIND__AFTER_END},
+    {"afterburstbuffer", DEPENDENCY_KIND__AFTER_END}, {"aftercorr", DEPENDENCY_KIND__AFTER_SAME_TASK_END},
 };
 
 /* JOB[_TASK][+MINUTES] */

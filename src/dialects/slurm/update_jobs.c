@@ -3,6 +3,7 @@
 #include "client/client.h"
 #include "dialects/slurm/assignments.h"
 #include "dialects/slurm/operations.h"
+#include "dialects/slurm/profile.h"
 #include "dialects/slurm/terms.h"
 #include "dialects/slurm/timing_values.h"
 #include "dialects/slurm/updates.h"
@@ -178,6 +179,7 @@ static bool update_one(const Job *job, Choices choices, Error *error)
     Draft draft = {*job->request, *job->request->parts[0], *job->request->program};
     draft.part.amounts = arena_copy(&scratch, draft.part.amounts, draft.part.n_amounts * sizeof(Amount *));
     draft.request.parts = (Part *[]){&draft.part};
+    draft.request.n_parts = 1;
     draft.request.program = &draft.program;
     Amendment amendment = AMENDMENT__INIT;
     amendment.values = &draft.request;
@@ -190,6 +192,11 @@ static bool update_one(const Job *job, Choices choices, Error *error)
             if (!strings_contain(STRINGS_OF(&amendment, fields), fields.items[f]))
                 ADD(&scratch, &amendment, fields, fields.items[f]);
     }
+    if (!equal(job->request->program->dialect, slurm_profile.dialect) &&
+        strings_contain(STRINGS_OF(&amendment, fields), "parts"))
+        return fail(error,
+                    "job %" PRIu64 " was not submitted with Slurm's commands; change its size with qalter",
+                    job->id);
     JobChoice choice = {0};
     return set_job_refs(&scratch, &choice.ids, job_id_text(&scratch, job), error) &&
            (amendment.filter = filter_from(&scratch, &choice, error)) &&

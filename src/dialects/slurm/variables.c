@@ -195,12 +195,13 @@ static void set_node_variables(Environment *environment, const Job *job, const S
         environment_set(environment, "HOSTNAME", "%s", share->node);
 }
 
-void set_script_variables(Environment *environment, const Launch *launch)
+void set_script_variables(Environment *environment, const JobOnNode *place)
 {
     static const Setting settings[] = {
         {"ENVIRONMENT", "BATCH"}, {"SLURM_PROCID", "0"}, {"SLURM_LOCALID", "0"},
         {"SLURM_NODEID", "0"},    {"SLURM_GTIDS", "0"},
     };
+    const Launch *launch = place->launch;
     const Share *share = launch->job->shares[launch->share];
     set_job_variables(environment, launch->job, launch->cluster);
     set_node_variables(environment, launch->job, share, share_gpu_ids(environment->arena, share).count);

@@ -1,0 +1,222 @@
+#include "dialects/common/terms.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <time.h>
+
+#include "base/processes.h"
+#include "base/request.h"
+#include "base/typed.h"
+#include "base/usage.h"
+
+#define MAX_SETTINGS 1024
+
+const char *setting_of(Strings list, const char *name)
+{
+    return environment_get(&(Environment){.entries = list}, name);
+}
+
+bool put_setting(Arena *arena, Strings *list, const char *name, const char *value, Error *error)
+{
+    Environment settings = {arena, *list};
+    environment_set(&settings, name, "%s", value);
+    *list = settings.entries;
+    return list->count <= MAX_SETTINGS || fail(error, "a list can have at most %d names", MAX_SETTINGS);
+}
+
+const char *job_attribute(const Job *job, const char *name)
+{
+    return setting_of(STRINGS_OF(job->request->program, attributes), name) ?: "";
+}
+
+void set_attribute(Arena *arena, Program *program, const char *name, const char *value)
+{
+    Environment attributes = {arena, STRINGS_OF(program, attributes)};
+    if (value)
+        environment_set(&attributes, name, "%s", value);
+    program->attributes = attributes.entries.items;
+    program->n_attributes = attributes.entries.count;
+}
+
+Strings split_list(Arena *arena, const char *text)
+{
+    Strings list = {0};
+    while (*text) {
+        Text piece = text_new(arena);
+        char quote = '\0';
+        for (int depth = 0; *text && (quote || depth > 0 || *text != ','); text++) {
+            bool opens = !quote && strchr("'\"", *text) &&
+                         (!piece.length || piece.data[piece.length - 1] == '=') && strchr(text + 1, *text);
+            depth += quote ? 0 : (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+            if (opens || *text == quote)
+                quote = (char)(opens ? *text : '\0');
+            else
+                text_add_bytes(&piece, *text == '\\' && text[1] == ',' ? ++text : text, 1);
+        }
+        text += *text == ',';
+        if (*trim(piece.data))
+            APPEND(arena, list.items, list.count, trim(piece.data));
+    }
+    return list;
+}
+
+bool parse_truth(const char *text, bool *truth, Error *error)
+{
+    static const char *const words[] = {"n", "y", "no", "yes", "f", "t", "false", "true", "0", "1"};
+    for (size_t i = 0; i < LENGTH(words); i++) {
+        *truth = i % 2;
+        if (strcasecmp(text, words[i]) == 0)
+            return true;
+    }
+    return fail(error, "\"%s\" is neither yes nor no", text);
+}
+
+static int two_digits(const char *text)
+{
+    return (text[0] - '0') * 10 + text[1] - '0';
+}
+
+bool parse_stamp(const char *text, Millis now, Millis *moment, Error *error)
+{
+    size_t length = strspn(text, "0123456789"), pairs = length / 2;
+    const char *rest = text + length;
+    bool has_seconds = *rest == '.' && strlen(rest) == 3 && isdigit((unsigned char)rest[1]) &&
+                       isdigit((unsigned char)rest[2]);
+    struct tm when;
+    if (length % 2 || pairs < 2 || pairs > 6 || (*rest && !has_seconds) ||
+        !localtime_r(&(time_t){now / 1000}, &when))
+        return fail(error, "\"%s\" is not a time such as 1630, 12251630 or 202612251630.00", text);
+    const struct {
+        int *field, least, most, origin;
+    } units[] = {{&when.tm_min, 0, 59, 0},
+                 {&when.tm_hour, 0, 23, 0},
+                 {&when.tm_mday, 1, 31, 0},
+                 {&when.tm_mon, 1, 12, -1},
+                 {&when.tm_year, 0, 99, pairs == 6 ? two_digits(text) * 100 - 1900 : 100}};
+    for (size_t i = 0; i < MIN(pairs, LENGTH(units)); i++) {
+        int value = two_digits(rest - 2 * (i + 1));
+        if (value < units[i].least || value > units[i].most)
+            return fail(error, "no date or time is written %s", text);
+        *units[i].field = value + units[i].origin;
+    }
+    when.tm_sec = has_seconds ? two_digits(rest + 1) : 0;
+    when.tm_isdst = -1;
+    /* The present minute counts as still to come. A date with its month that has passed means at once. */
+    if (pairs < 4 && SECONDS(mktime((struct tm[]){when}) + 60) <= now)
+        ++*units[pairs].field;
+    *moment = MAX(SECONDS(mktime(&when)), 1);
+    return true;
+}
+
+char *format_clock(Arena *arena, uint64_t seconds)
+{
+    return format(arena, "%02" PRIu64 ":%02u:%02u", seconds / 3600, (unsigned)(seconds / 60 % 60),
+                  (unsigned)(seconds % 60));
+}
+
+/* The compiler checks the pattern where this is called. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+char *format_date(Arena *arena, const char *pattern, Millis time)
+{
+    char text[64];
+    struct tm local;
+    return copy_bytes(
+        arena, text,
+        localtime_r(&(time_t){time / 1000}, &local) ? strftime(text, sizeof text, pattern, &local) : 0);
+}
+
+#pragma GCC diagnostic pop
+
+static size_t characters_in(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += (*text & 0xC0) != 0x80;
+    return count;
+}
+
+char *in_column(Arena *arena, const char *text, int width, const char *mark)
+{
+    char *shown = printable(arena, text), *end = shown;
+    size_t room = (size_t)abs(width), length = characters_in(shown);
+    if (length <= room) {
+        const char *blanks = repeated(arena, ' ', room - length);
+        return format(arena, "%s%s", width < 0 ? shown : blanks, width < 0 ? blanks : shown);
+    }
+    for (size_t kept = 0; kept < room - strlen(mark) || (*end & 0xC0) == 0x80; end++)
+        kept += (*end & 0xC0) != 0x80;
+    return format(arena, "%.*s%s", (int)(end - shown), shown, mark);
+}
+
+char *repeated(Arena *arena, char letter, size_t count)
+{
+    return memset(arena_allocate(arena, count + 1), letter, count);
+}
+
+Usage job_usage(const Job *job)
+{
+    Usage used = USAGE__INIT;
+    usage_add(&used, job->script_usage);
+    usage_add(&used, job->steps_usage);
+    return used;
+}
+
+uint64_t job_cpu_ms(const Job *job)
+{
+    Usage used = job_usage(job);
+    return (used.user_us + used.system_us) / 1000;
+}
+
+uint64_t job_used_memory_kib(const Job *job)
+{
+    Usage used = job_usage(job);
+    return MAX(used.memory_kib, used.task_memory_kib);
+}
+
+char *out_of_memory_remark(Arena *arena, const Casualty *casualty)
+{
+    return casualty->outcome == OUTCOME__OUT_OF_MEMORY
+               ? format(arena, "roster: a process ran out of memory and was killed; the job may use %s on %s",
+                        format_size(arena, casualty->share->memory_mib), casualty->share->node)
+               : NULL;
+}
+
+char *letter_body(Arena *arena, const Job *job, MailEvent event, bool for_array)
+{
+    Text body = text_new(arena);
+    text_format(&body, "Job Name: %s\nQueue: %s\n%s\n", job->request->name, job->request->queue,
+                event == MAIL_EVENT__MAIL_BEGIN ? "Begun execution" : "Execution terminated");
+    if (for_array && event != MAIL_EVENT__MAIL_BEGIN && job->tally)
+        text_format(&body, "%u of %u tasks failed\n", job->tally->failures, job->array->count);
+    if (!for_array && job->n_shares)
+        text_format(&body, "Nodes: %s\n", job_nodes(arena, job));
+    if (!for_array && job->ending)
+        text_format(&body, "Exit_status=%d\nwalltime=%s\n%s\n", exit_code_of(job->ending),
+                    format_clock(arena, (uint64_t)job_elapsed(job, job->ending->time) / 1000),
+                    job->ending->detail);
+    return body.data;
+}
+
+Strings job_task_nodes(Arena *arena, const Job *job)
+{
+    Strings lines = {0};
+    for (size_t part = 0; part < job->request->n_parts; part++) {
+        for (size_t s = 0; s < job->n_shares; s++) {
+            uint32_t count = share_part_tasks(job->shares[s], part) *
+                             MAX(job->request->parts[part]->processes_per_task, 1);
+            while (count--)
+                APPEND(arena, lines.items, lines.count, job->shares[s]->node);
+        }
+    }
+    return lines;
+}
+
+uint32_t share_items(const Share *share, const char *map)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < share->n_items; i++)
+        count += equal(share->items[i]->map, map);
+    return count;
+}
