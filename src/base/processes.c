@@ -13,6 +13,7 @@
 
 #define BROADCAST_MARK 0x524F5300
 #define OUTCOME_MASK 0xFF
+#define MAX_ROUNDS 8
 
 typedef struct {
     pid_t id, parent;
@@ -57,20 +58,49 @@ static bool descends_from(Processes all, const Process *process, pid_t ancestor)
     return false;
 }
 
+static Processes list_descendants(Arena *arena, pid_t ancestor)
+{
+    Processes all = list_processes(arena), own = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (descends_from(all, &all.items[i], ancestor))
+            APPEND(arena, own.items, own.count, all.items[i]);
+    return own;
+}
+
+static void signal_each(Processes processes, int number, Outcome why)
+{
+    for (size_t i = 0; i < processes.count; i++)
+        sigqueue(processes.items[i].id, number, (union sigval){.sival_int = BROADCAST_MARK | (int)why});
+}
+
+/* Returns them all. A process that has been sent SIGSTOP cannot fork, so they are all known once no new one
+ * shows. */
+static Processes stop_descendants(Arena *arena, pid_t ancestor)
+{
+    Processes stopped = {0};
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        Processes found = list_descendants(arena, ancestor);
+        bool has_new = false;
+        for (size_t i = 0; i < found.count; i++)
+            has_new |= !stopped.count ||
+                       !bsearch(&found.items[i], stopped.items, stopped.count, sizeof(Process), by_id);
+        if (!has_new)
+            return found;
+        signal_each(stopped = found, SIGSTOP, OUTCOME__UNDECIDED);
+    }
+    return stopped;
+}
+
 void signal_descendants(pid_t ancestor, int number, Outcome why)
 {
     SCRATCH(scratch);
     if (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
         return; /* there are none */
-    Processes all = list_processes(&scratch);
-    const union sigval mark = {.sival_int = BROADCAST_MARK | (int)why};
-    for (size_t i = 0; i < all.count; i++) {
-        if (!descends_from(all, &all.items[i], ancestor))
-            continue;
-        if (number == SIGTERM)
-            sigqueue(all.items[i].id, SIGCONT, mark);
-        sigqueue(all.items[i].id, number, mark);
-    }
+    Processes all =
+        number == SIGTERM ? stop_descendants(&scratch, ancestor) : list_descendants(&scratch, ancestor);
+    signal_each(all, number, why);
+    if (number == SIGTERM)
+        signal_each(all, SIGCONT, why);
 }
 
 bool signal_was_broadcast(const struct signalfd_siginfo *signal, Outcome *why)

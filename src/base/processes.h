@@ -14,8 +14,8 @@
 #define LEFTOVER_GRACE 2000
 #define KILL_INTERVAL 50
 
-/* Under a subreaper these include the ones that daemonised. SIGCONT goes before SIGTERM. `why` says how the
- * job is ending, if it is. */
+/* Under a subreaper these include the ones that daemonised. They are stopped while SIGTERM goes round, so
+ * that none is born too late for it, and then continued. `why` says how the job is ending, if it is. */
 void signal_descendants(pid_t ancestor, int number, Outcome why);
 
 /* Whether a signal came from signal_descendants, and so has reached the receiver's own descendants too. */

@@ -88,6 +88,9 @@ static void set_variables(Environment *environment, const JobOnNode *place)
 static void set_task_variables(Environment *environment, const TaskView *task)
 {
     set_variables(environment, task->place);
+    /* Otherwise Open MPI 4 uses PMIx only where it sees Slurm's variables. */
+    if (!environment_get(environment, "OMPI_MCA_schizo"))
+        environment_put(environment, "OMPI_MCA_schizo=ompi");
 }
 
 static LetterText letter(Arena *arena, const Job *job, MailEvent event, bool for_array)

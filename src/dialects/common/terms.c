@@ -5,12 +5,14 @@
 #include <strings.h>
 #include <time.h>
 
+#include "base/bounds.h"
 #include "base/processes.h"
 #include "base/request.h"
 #include "base/typed.h"
 #include "base/usage.h"
 
 #define MAX_SETTINGS 1024
+#define DIGITS "0123456789"
 
 const char *setting_of(Strings list, const char *name)
 {
@@ -107,6 +109,25 @@ bool parse_stamp(const char *text, Millis now, Millis *moment, Error *error)
         ++*units[pairs].field;
     *moment = MAX(SECONDS(mktime(&when)), 1);
     return true;
+}
+
+bool parse_clock(const char *text, uint32_t *seconds, Error *error)
+{
+    static const uint32_t worth[] = {1, 60, 3600, 86400};
+    SCRATCH(scratch);
+    char *fraction = copy_text(&scratch, text), *rest = strsep(&fraction, ".");
+    uint64_t fields[LENGTH(worth)], total = fraction && *fraction >= '5';
+    size_t count = 0;
+    bool is_time = !fraction || !fraction[strspn(fraction, DIGITS)];
+    while (rest && is_time)
+        is_time = count < LENGTH(fields) &&
+                  parse_number(strsep(&rest, ":"), 0, UINT32_MAX, &fields[count++], error);
+    if (!is_time)
+        return fail(error, "\"%s\" is not a time such as 3600 (seconds) or 1:30:00", text);
+    for (size_t i = 0; i < count; i++)
+        total += fields[i] * worth[count - 1 - i];
+    *seconds = (uint32_t)total;
+    return total <= MAX_SECONDS || fail(error, "%s is more than ten years", text);
 }
 
 char *format_clock(Arena *arena, uint64_t seconds)

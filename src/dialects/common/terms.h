@@ -20,6 +20,8 @@ MUST_CHECK bool parse_truth(const char *text, bool *truth, Error *error);
 /* [[[[CC]YY]MM]DD]hhmm[.SS], in local time. What is left out is such that the time is still to come. */
 MUST_CHECK bool parse_stamp(const char *text, Millis now, Millis *moment, Error *error);
 
+/* [[[D:]H:]M:]S[.FRACTION] */
+MUST_CHECK bool parse_clock(const char *text, uint32_t *seconds, Error *error);
 /* "48:00:00" */
 char *format_clock(Arena *arena, uint64_t seconds);
 /* In local time, by strftime's pattern. */

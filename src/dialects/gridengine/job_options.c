@@ -50,11 +50,14 @@ static bool set_pe(Arena *arena, void *field, const char *value, Error *error)
 static bool set_tasks(Arena *arena, void *field, const char *value, Error *error)
 {
     GeOptions *options = field;
-    const char *step = strchr(value, ':');
-    if (strchr(value, ',') || (step && !strchr(value, '-')))
+    char *range = copy_text(arena, value), *after_first = range + strspn(range, "0123456789");
+    if (*after_first == ':') /* Grid Engine reads 1:500 as 1-500 */
+        *after_first = '-';
+    const char *step = strchr(range, ':');
+    if (strchr(range, ','))
         return fail(error, "tasks are one range, as in 1-100 or 1-100:10");
     options->step = step ? (uint32_t)strtoul(step + 1, NULL, 10) : 1;
-    return (options->tasks = indexes_parse(arena, value, error)) != NULL;
+    return (options->tasks = indexes_parse(arena, range, error)) != NULL;
 }
 
 static bool set_throttle(Arena *arena, void *field, const char *value, Error *error)

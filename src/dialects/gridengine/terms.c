@@ -40,19 +40,15 @@ bool ge_parse_size(const char *text, uint64_t *mib, Error *error)
 bool ge_parse_time(const char *text, uint32_t *seconds, Error *error)
 {
     SCRATCH(scratch);
-    uint64_t total = 0, field = 0;
-    size_t count = 0;
     *seconds = LONGEST_ALLOWED;
     if (strcasecmp(text, "INFINITY") == 0)
         return true;
-    bool is_time = *text != '\0';
-    for (char *rest = copy_text(&scratch, text); rest && is_time; total = total * 60 + field)
-        is_time =
-            ++count <= 3 && parse_number(or_else(strsep(&rest, ":"), "0"), 0, UINT32_MAX, &field, error);
-    if (!is_time || count == 2)
+    Strings fields = {0};
+    for (char *rest = copy_text(&scratch, text); rest;)
+        strings_add(&scratch, &fields, or_else(strsep(&rest, ":"), "0"));
+    if (!*text || fields.count == 2 || text[strspn(text, "0123456789:")])
         return fail(error, "\"%s\" is neither seconds nor HOURS:MINUTES:SECONDS", text);
-    *seconds = (uint32_t)total;
-    return total <= MAX_SECONDS || fail(error, "%s is more than ten years", text);
+    return parse_clock(strings_join(&scratch, fields, ":"), seconds, error);
 }
 
 bool ge_parse_slots(const char *text, uint32_t *least, uint32_t *most, Error *error)

@@ -15,7 +15,7 @@
 
 /* K, M and G are powers of 1024, and k, m and g of 1000. The result is rounded up. */
 MUST_CHECK bool ge_parse_size(const char *text, uint64_t *mib, Error *error);
-/* Seconds, or H:M:S with any field empty. INFINITY is LONGEST_ALLOWED. */
+/* Seconds, or [D:]H:M:S with any field empty. INFINITY is LONGEST_ALLOWED. */
 MUST_CHECK bool ge_parse_time(const char *text, uint32_t *seconds, Error *error);
 /* "4", "4-16", "-16" or "4-". */
 MUST_CHECK bool ge_parse_slots(const char *text, uint32_t *least, uint32_t *most, Error *error);

@@ -39,7 +39,7 @@ static const Builtin builtins[] = {
     {"qos"},
 };
 
-const Notation pbs_notation = {builtins, LENGTH(builtins), pbs_parse_size, pbs_parse_time};
+const Notation pbs_notation = {builtins, LENGTH(builtins), pbs_parse_size, parse_clock};
 
 /* Until it is laid out, its amounts are for each task, and a task is one chunk. */
 typedef struct {

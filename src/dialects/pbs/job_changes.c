@@ -130,7 +130,7 @@ static bool alter_resources(Translation *translation, Strings named, Error *erro
     if (walltime)
         note_change(translation, "time_limit_s");
     if (named.count == (walltime != NULL))
-        return !walltime || pbs_parse_time(walltime, &request->time_limit_s, error);
+        return !walltime || parse_clock(walltime, &request->time_limit_s, error);
     Environment resources = {arena, STRINGS_OF(request, resources)};
     environment_unset(&resources, "walltime");
     for (size_t i = 0; i < named.count; i++)

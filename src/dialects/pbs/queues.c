@@ -35,7 +35,7 @@ static const char *show_time(Arena *arena, const void *field)
 
 static bool set_time(void *field, const char *value, Error *error)
 {
-    return pbs_parse_time(value ?: "0", field, error);
+    return parse_clock(value ?: "0", field, error);
 }
 
 static const char *show_size(Arena *arena, const void *field)

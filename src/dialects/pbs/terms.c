@@ -69,25 +69,6 @@ char *pbs_format_size(Arena *arena, uint64_t mib)
     return mib % 1024 ? format(arena, "%" PRIu64 "mb", mib) : format(arena, "%" PRIu64 "gb", mib / 1024);
 }
 
-bool pbs_parse_time(const char *text, uint32_t *seconds, Error *error)
-{
-    static const uint32_t worth[] = {1, 60, 3600, 86400};
-    SCRATCH(scratch);
-    char *fraction = copy_text(&scratch, text), *rest = strsep(&fraction, ".");
-    uint64_t fields[LENGTH(worth)], total = fraction && *fraction >= '5';
-    size_t count = 0;
-    bool is_time = !fraction || !fraction[strspn(fraction, DIGITS)];
-    while (rest && is_time)
-        is_time = count < LENGTH(fields) &&
-                  parse_number(strsep(&rest, ":"), 0, UINT32_MAX, &fields[count++], error);
-    if (!is_time)
-        return fail(error, "\"%s\" is not a time such as 3600 (seconds) or 1:30:00", text);
-    for (size_t i = 0; i < count; i++)
-        total += fields[i] * worth[count - 1 - i];
-    *seconds = (uint32_t)total;
-    return total <= MAX_SECONDS || fail(error, "%s is more than ten years", text);
-}
-
 char pbs_state(const JobView *view)
 {
     const Job *job = view->job;

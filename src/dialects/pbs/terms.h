@@ -18,8 +18,6 @@ MUST_CHECK bool pbs_parse_id(Arena *arena, const char *text, uint64_t *id, Index
 /* A bare number is bytes. The result is rounded up. */
 MUST_CHECK bool pbs_parse_size(const char *text, uint64_t *mib, Error *error);
 char *pbs_format_size(Arena *arena, uint64_t mib);
-/* [[[D:]H:]M:]S[.FRACTION] */
-MUST_CHECK bool pbs_parse_time(const char *text, uint32_t *seconds, Error *error);
 
 /* One of Q, H, W, R, S, E and F. */
 char pbs_state(const JobView *view);
