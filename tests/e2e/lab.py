@@ -102,3 +102,7 @@ class Shell:
         pid = int((self.cluster / "run" / f"{name}.pid").read_text())
         os.kill(pid, signal.SIGKILL)
         until(lambda: not is_alive(pid), f"{name} to die")
+
+    def configure(self, text):
+        """Adds to the configuration."""
+        self("{ roster config show; cat; } | roster config apply /dev/stdin", text)

@@ -8,8 +8,8 @@ from lab import until
 def install(shell, prolog=":", epilog=":", timeout=60):
     shell.write("prolog", "#!/bin/sh", f"cd {shell.dir}", prolog)
     shell.write("epilog", "#!/bin/sh", f"cd {shell.dir}", epilog)
-    shell("{ roster config show; cat; } | roster config apply /dev/stdin",
-          f"[cluster]\nprolog = {shell.dir}/prolog\nepilog = {shell.dir}/epilog\nprolog_timeout = {timeout}\n")
+    shell.configure(f"[cluster]\nprolog = {shell.dir}/prolog\nepilog = {shell.dir}/epilog\n"
+                    f"prolog_timeout = {timeout}\n")
 
 
 def test_they_surround_the_job_on_every_node_and_add_variables(own):

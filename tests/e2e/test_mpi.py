@@ -142,3 +142,21 @@ def test_a_step_without_mpi_starts_no_pmix_server(pair):
     children = "cat /proc/$PPID/task/*/children"
     assert len(pair.on("east")(f"srun sh -c '{children}; true'").split()) == 1
     assert pair.on("east")("srun --mpi=none env | grep -c ^PMI || true") == "0"
+
+
+def test_its_own_launcher_in_a_pbs_job(mpi):
+    job = mpi("qsub -V -W block=true -o out -l select=2:ncpus=2:mpiprocs=2,place=scatter",
+              f"cd $PBS_O_WORKDIR; {mpi.library.launcher} -n 4 ./world\n")
+    assert hosts_of(mpi.read("out"), 4) == "east east west west", mpi(f"cat STDIN.e{job.split('.')[0]}")
+
+
+def test_its_own_launcher_in_a_grid_engine_job(mpi):
+    slots = int(mpi("sinfo -h -N -n east -o %c | head -1")) + 1
+    mpi(f"qsub -V -cwd -sync y -o out -pe mpi {slots}", f"{mpi.library.launcher} -n $NSLOTS ./world\n")
+    assert set(hosts_of(mpi.read("out"), slots).split()) == {"east", "west"}
+
+
+def test_cleo_starts_its_ranks(mpi):
+    job = mpi("cleo-submit -as single -np 2 ./world").split("=")[1].rstrip(")")
+    assert "Exit code: 0" in mpi.read(f"world.rep-{job}")
+    assert hosts_of(mpi.read(f"world.out-{job}"), 2) == "east west"

@@ -1,10 +1,15 @@
-/* The core on a configuration from data/, with jobs given as sbatch's options. */
+/* The core on a configuration from data/, with jobs given as options. */
 #pragma once
 
 #include "cli/config_file.h"
 #include "core/admission.h"
 #include "core/check.h"
 #include "core/scheduler.h"
+#include "dialects/common/batch.h"
+#include "dialects/gridengine/job_options.h"
+#include "dialects/gridengine/profile.h"
+#include "dialects/pbs/job_options.h"
+#include "dialects/pbs/profile.h"
 #include "dialects/slurm/directives.h"
 #include "testing.h"
 
@@ -48,6 +53,20 @@ static inline void settle(Lab *lab)
     assert_works(workload_check(&lab->workload, &error));
 }
 
+/* Slurm's options, or a directive of PBS or Grid Engine. */
+static inline Request *request_from(Lab *lab, const char *options, Error *error)
+{
+    bool is_pbs = after_prefix(options, "#PBS") != NULL;
+    if (*options != '#')
+        return slurm_read_script(&lab->arena, "script", format(&lab->arena, "#SBATCH %s", options),
+                                 &(Strings){0}, error);
+    Translation translation = translation_new(&lab->arena, lab->workload.cluster.site->config,
+                                              is_pbs ? &pbs_profile : &gridengine_profile);
+    return (is_pbs ? pbs_read_script : ge_read_script)(&translation, "script", options, error)
+               ? translation.request
+               : NULL;
+}
+
 static inline LiveJob *try_submitting(Lab *lab, uint32_t uid, const char *options, Error *error)
 {
     Arena *arena = &lab->arena;
@@ -57,7 +76,7 @@ static inline LiveJob *try_submitting(Lab *lab, uint32_t uid, const char *option
     job->token = format(arena, "%" PRIu64, job->id);
     job->owner = NEW(arena, identity);
     job->owner->uid = uid;
-    job->request = slurm_read_script(arena, "script", format(arena, "#SBATCH %s", options), &warnings, error);
+    job->request = request_from(lab, options, error);
     LiveJob *live = job->request && admit(arena, &lab->workload.cluster, job, 0, &warnings, error)
                         ? workload_add(&lab->workload, job, error)
                         : NULL;

@@ -47,10 +47,11 @@ Strings split_list(Arena *arena, const char *text)
     while (*text) {
         Text piece = text_new(arena);
         char quote = '\0';
+        bool starts_value = true; /* elsewhere a quote is an apostrophe */
         for (int depth = 0; *text && (quote || depth > 0 || *text != ','); text++) {
-            bool opens = !quote && strchr("'\"", *text) &&
-                         (!piece.length || piece.data[piece.length - 1] == '=') && strchr(text + 1, *text);
+            bool opens = !quote && strchr("'\"", *text) && starts_value;
             depth += quote ? 0 : (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+            starts_value = *text == '=' || (starts_value && *text == ' ');
             if (opens || *text == quote)
                 quote = (char)(opens ? *text : '\0');
             else

@@ -128,7 +128,10 @@ static size_t note_flag(Evidence *evidence, Strings words)
     }
     for (size_t count = 1; count <= MIN(words.count, 2); count++) {
         if (accepts(evidence, PBS, (Strings){words.items, count})) {
-            note(evidence, PBS, words.items[0]);
+            /* Getopt finds a meaning in most mistyped words, and a job must not be started on that. */
+            bool may_be_a_slip = evidence->command->operands != TAKES_PBS_OPERANDS &&
+                                 !name[strspn(name, "abcdefghijklmnopqrstuvwxyz_")];
+            note(evidence, may_be_a_slip ? EITHER : PBS, words.items[0]);
             evidence->has_no_script |= *name == 'I' || after_prefix(name, "VI") || equal(name, "-");
             return equal(name, "-") ? after.count : count - 1;
         }

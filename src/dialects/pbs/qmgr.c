@@ -191,6 +191,12 @@ static void print_commands_for(Arena *arena, const QueueSettings *queue)
         printf("set queue %s %s = %s%s%s\n", queue->name, settings.items[i].name, quote,
                settings.items[i].value, quote);
     }
+    Strings nodes;
+    Error checked_earlier;
+    if (!hostlist_set(arena, queue->nodes, &nodes, &checked_earlier))
+        return;
+    for (size_t i = 0; i < nodes.count; i++)
+        printf("set node %s resources_available.Qlist += %s\n", nodes.items[i], queue->name);
 }
 
 static bool show(Arena *arena, const Instruction *instruction, bool is_server, Error *error)
@@ -239,7 +245,6 @@ static bool read_changes(Arena *arena, const char *text, Instruction *instructio
         char *value = list.items[i], *name = trim(strsep(&value, "=")),
              *last = name + strlen(name) - (*name != '\0');
         Change change = {.sign = (char)(value && (*last == '+' || *last == '-') ? *last : '\0')};
-        Strings words;
         *last = (char)(change.sign ? '\0' : *last);
         change.name = trim(name);
         if (!value && instruction->count &&
@@ -251,9 +256,7 @@ static bool read_changes(Arena *arena, const char *text, Instruction *instructio
         if ((value != NULL) == (instruction->verb == UNSET) && instruction->verb < LIST)
             return fail(error, "Syntax error: \"%s\" %s", name,
                         value ? "takes no value here" : "needs = and a value");
-        if (value && !split_words(arena, value, &words, error))
-            return false;
-        change.value = value ? strings_join(arena, words, " ") : NULL;
+        change.value = value ? trim(value) : NULL;
         APPEND(arena, instruction->changes, instruction->count, change);
     }
     return true;
