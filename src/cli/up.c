@@ -13,6 +13,7 @@
 #include "cli/config_file.h"
 #include "cli/daemons.h"
 #include "client/client.h"
+#include "client/nodes.h"
 #include "core/cluster.h"
 #include "net/key.h"
 
@@ -208,8 +209,7 @@ static bool report(Arena *arena, const Plan *plan, const Setup *setup, Error *er
     for (size_t i = 0; i < reply->n_nodes; i++) {
         const Inventory *inventory = reply->nodes[i]->machine->inventory;
         cores += inventory->n_cores;
-        for (size_t item = 0; item < inventory->n_items; item++)
-            gpus += !inventory->items[item]->off;
+        gpus += node_items(reply->nodes[i], RESOURCE_GPU).all;
     }
     printf("The cluster is up: %zu node%s, %zu core%s, %zu GPU%s. To put its commands on PATH:\n    eval "
            "\"$(%s env%s%s)\"\n",

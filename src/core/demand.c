@@ -143,8 +143,10 @@ bool demand_from_part(Arena *arena, const Part *part, uint32_t uid, Demand *dema
 {
     if (part->tasks > MAX_TASKS || part->tasks_per_node > MAX_TASKS || part->max_tasks > MAX_TASKS)
         return fail(error, "asks for more than %d tasks", MAX_TASKS);
-    if (part->processes_per_task > MAX_NODE_TASKS)
-        return fail(error, "asks for more than %d processes on one node", MAX_NODE_TASKS);
+    if (part->processes_per_task > 1 &&
+        (uint64_t)part->processes_per_task * (MAX(part->tasks, part->max_tasks) ?: MAX_TASKS) >
+            MAX_STEP_TASKS)
+        return fail(error, "asks for more than %d processes", MAX_STEP_TASKS);
     *demand = (Demand){
         .uid = uid,
         .whole_nodes = part->whole_nodes,

@@ -75,6 +75,23 @@ def test_a_task_cannot_open_another_jobs_gpu(machine, only_version_1):
         for gpus in ("0 1", "1 2")]
 
 
+@pytest.mark.root
+def test_grid_engines_ids_and_the_gpu_file_are_right_inside_the_fence(machine):
+    shell = machine()
+    shell("for n in 0 1 2; do mknod -m 666 card$n c 60 $n; done")
+    shell.write("box.conf", "[node box]", "cores_per_socket = 4", f"gpu = 0-2 file={shell.dir}/card[0-2]")
+    shell("roster up --emulate box.conf")
+    shell.occupy("-G1")
+    shell("qsub -W block=true -o pbs -l ngpus=2", "cat $PBS_GPUFILE\n")
+    script = "echo $SGE_HGR_gpu/$CUDA_VISIBLE_DEVICES/$(cat card? 2>&1 | grep -c permitted)\n"
+    shell("qsub -sync y -o ge -l gpu=2", script)
+    shell.empty_queue()
+    shell("qconf -mattr exechost complex_values 'gpu=3(A B C)' box")
+    shell.occupy("-G2")
+    shell("qsub -sync y -o ge -l gpu=1", script)
+    assert (shell.read("pbs"), shell.read("ge")) == ("box-gpu0\nbox-gpu1", "0 1/0,1/1\nC/0/2")
+
+
 @pytest.mark.parametrize("uid", [None, pytest.param(61001, marks=pytest.mark.root)])
 def test_a_suspended_job_is_frozen_and_its_clock_stops(machine, uid):
     shell = machine(uid=uid)

@@ -5,6 +5,7 @@
 #include "base/bitset.h"
 #include "base/bounds.h"
 #include "base/request.h"
+#include "client/nodes.h"
 #include "dialects/common/queries.h"
 
 static const QueueSettings *find_queue(const Reply *nodes, const char *name)

@@ -24,12 +24,6 @@ MUST_CHECK Reply *fetch_nodes(Arena *arena, Error *error);
 /* Brings what the caller's running jobs have used up to date, as far as their nodes answer in a moment. */
 void measure_own_jobs(Arena *arena, const Reply *reply);
 
-typedef struct {
-    uint32_t all, used;
-} ItemCount;
-
-ItemCount node_items(const NodeView *node, const char *map);
-uint32_t node_cpus(const NodeView *node);
 /* NULL if the job has nothing there. */
 const Share *job_share_on(const Job *job, const char *node);
 /* Fails with NO_SUCH_NODE unless the listing has all of them. */

@@ -81,6 +81,8 @@ static size_t note_value(Evidence *evidence, const char *name, Strings words)
         return 0;
     if (equal(name, "l") && value)
         note_resources(evidence, value);
+    else if (is_listing && equal(name, "u"))
+        note(evidence, value && equal(value, "*") ? GRID_ENGINE : EITHER, sign);
     else if (is_listing && equal(name, "F"))
         note(evidence, value && accepts(evidence, PBS, (Strings){words.items, 2}) ? PBS : GRID_ENGINE, sign);
     else if (is_listing && !value)

@@ -9,6 +9,7 @@
 #include "base/maps.h"
 #include "base/request.h"
 #include "client/command.h"
+#include "client/nodes.h"
 #include "dialects/common/queries.h"
 #include "dialects/common/terms.h"
 #include "dialects/gridengine/hosts.h"

@@ -3,6 +3,7 @@
 #include "base/config.h"
 #include "base/hostlist.h"
 #include "base/request.h"
+#include "client/nodes.h"
 #include "dialects/common/queries.h"
 #include "dialects/gridengine/shape.h"
 #include "dialects/gridengine/terms.h"

@@ -7,6 +7,7 @@
 #include "base/hostlist.h"
 #include "base/request.h"
 #include "client/command.h"
+#include "client/nodes.h"
 #include "dialects/common/queries.h"
 #include "dialects/common/terms.h"
 #include "dialects/gridengine/host_values.h"

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/config.h"
+#include "client/nodes.h"
 #include "client/settings.h"
 #include "dialects/common/batch.h"
 #include "dialects/common/queries.h"

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/request.h"
+#include "client/nodes.h"
 #include "client/settings.h"
 #include "dialects/common/batch.h"
 #include "dialects/common/queries.h"

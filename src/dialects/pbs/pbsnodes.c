@@ -5,6 +5,7 @@
 #include "base/bitset.h"
 #include "base/request.h"
 #include "base/typed.h"
+#include "client/nodes.h"
 #include "dialects/common/batch.h"
 #include "dialects/common/queries.h"
 #include "dialects/common/terms.h"

@@ -2,6 +2,7 @@
 
 #include "base/bitset.h"
 #include "base/request.h"
+#include "client/nodes.h"
 
 Shape node_shape(const NodeView *node)
 {
@@ -13,8 +14,7 @@ Shape node_shape(const NodeView *node)
         shape.cpus += inventory->cores[i]->threads;
     }
     shape.cores_per_socket = (uint32_t)inventory->n_cores / MAX(shape.sockets, 1);
-    for (size_t i = 0; i < inventory->n_items; i++)
-        shape.gpus += !inventory->items[i]->off && equal(inventory->items[i]->map, RESOURCE_GPU);
+    shape.gpus = node_items(node, RESOURCE_GPU).all;
     return shape;
 }
 
@@ -82,7 +82,7 @@ const char *node_tres_used(Arena *arena, const NodeView *node)
     return !node->used_cpus
                ? ""
                : format(arena, "cpu=%u,mem=%s%s", node->used_cpus, format_size(arena, node->used_memory_mib),
-                        gpu_tres(arena, node->n_used_items));
+                        gpu_tres(arena, node_items(node, RESOURCE_GPU).used));
 }
 
 /* Items of one map and type, with a set of numbers to show after their count. */

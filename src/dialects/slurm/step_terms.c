@@ -100,14 +100,15 @@ uint32_t step_tasks(const Step *step)
 /* What it did not name, it has all of. */
 Tres step_tres(const StepRow *row)
 {
-    SCRATCH(scratch);
     Tres tres = {.nodes = row->step->n_shares};
     for (size_t i = 0; i < row->step->n_shares; i++) {
         const StepShare *own = row->step->shares[i];
         const Share *share = row->view->job->shares[own->share];
         tres.cpus += own->n_cpus ?: share->cpus;
         tres.memory_mib += own->memory_mib ?: share->memory_mib;
-        tres.gpus += row->step->sees_items ? share_gpu_ids(&scratch, share).count : own->n_items;
+        for (size_t item = 0; item < own->n_items; item++)
+            tres.gpus +=
+                own->items[item] < share->n_items && equal(share->items[own->items[item]]->map, RESOURCE_GPU);
     }
     return tres;
 }
