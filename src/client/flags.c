@@ -104,7 +104,10 @@ static bool refuse_unknown(Reader *reader, const char *name)
 
 static bool read_option(Reader *reader, const char *name)
 {
-    const Flag *whole = flag_find(reader->table, name);
+    bool is_help = equal(name, "help") || equal(name, "-help"); /* either spelling, in any dialect */
+    const Flag *whole = flag_find(reader->table, name)
+                            ?: is_help ? flag_find(reader->table, *name == '-' ? "help" : "-help")
+                                       : NULL;
     if (whole || reader->table->style == WORDS)
         return whole ? apply(reader, whole, NULL) : refuse_unknown(reader, name);
     for (const char *at = name; *at; at++) {

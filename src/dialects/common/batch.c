@@ -148,8 +148,26 @@ const char *login_shell_for(const char *shell)
     return "/bin/sh";
 }
 
-uint32_t mail_events_of(const char *letters)
+static uint32_t mail_events_of(const char *letters)
 {
     return (strchr(letters, 'a') ? MAIL_BIT(FAIL) : 0) | (strchr(letters, 'b') ? MAIL_BIT(BEGIN) : 0) |
            (strchr(letters, 'e') ? MAIL_BIT(END) : 0) | (strchr(letters, 'j') ? MAIL_BIT(EACH_TASK) : 0);
+}
+
+void apply_basics(Translation *translation, const Basics *basics)
+{
+    if (basics->name)
+        CHANGE(translation, name, (char *)basics->name);
+    if (basics->account)
+        CHANGE(translation, account, (char *)basics->account);
+    if (basics->rerunnable)
+        CHANGE(translation, rerunnable, is_yes(basics->rerunnable));
+    if (basics->priority)
+        CHANGE(translation, nice, -(int32_t)strtol(basics->priority, NULL, 10));
+    if (basics->mail_points)
+        CHANGE(translation, mail_events, mail_events_of(basics->mail_points));
+    if (basics->mail_users)
+        CHANGE(translation, mail_address, (char *)basics->mail_users);
+    if (basics->begin_time)
+        CHANGE(translation, begin_time, basics->begin_time);
 }

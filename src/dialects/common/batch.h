@@ -35,6 +35,14 @@ static inline bool is_yes(const char *truth)
     return truth && *truth == 'y';
 }
 
+/* The options that both kinds of qsub and qalter have, with the same meaning. NULL and 0 mean "not given". */
+typedef struct {
+    const char *name, *account, *rerunnable, *priority, *mail_points, *mail_users;
+    Millis begin_time;
+} Basics;
+
+void apply_basics(Translation *translation, const Basics *basics);
+
 /* What a login gives, or with `all` this process's variables; and then those named. */
 Environment job_environment(Arena *arena, bool all, Strings exports);
 /* Records where it was submitted as variables such as PBS_O_HOME, for the prefix "PBS_O_". */
@@ -43,8 +51,6 @@ const char *home_directory(Arena *arena);
 const char *own_shell(Arena *arena);
 /* `shell` if it can run profiles and then a Bourne shell's command; otherwise /bin/sh. */
 const char *login_shell_for(const char *shell);
-/* Letters such as "abe". */
-uint32_t mail_events_of(const char *letters);
 
 /* The script of a job whose arguments are the program to run, as they are. */
 #define RUN_ARGUMENTS "#!/bin/sh\nexec \"$@\"\n"

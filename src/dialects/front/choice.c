@@ -225,11 +225,7 @@ Side choose_side(Arena *arena, const SharedCommand *command, Strings words, Erro
         return EITHER;
     if (!evidence.signs[PBS] && !evidence.signs[GRID_ENGINE]) {
         bool asks_for_help = strings_contain(words, "--help") || strings_contain(words, "-help");
-        Side usual = usual_side(arena, !asks_for_help, error);
-        for (size_t i = 0; usual && asks_for_help && i < words.count; i++)
-            words.items[i] =
-                strstr(words.items[i], "-help") ? usual == PBS ? "--help" : "-help" : words.items[i];
-        return usual;
+        return usual_side(arena, !asks_for_help, error);
     }
     if (evidence.signs[PBS] && evidence.signs[GRID_ENGINE])
         error_set(error, REFUSAL__INVALID,

@@ -273,9 +273,9 @@ static void report_alteration(Arena *arena, const Subject *subject, const GeOpti
     for (size_t i = 0; i < LENGTH(names); i++)
         if (strings_contain(translation->changed, names[i].field))
             ge_say(stdout, "modified %s of %s", names[i].words, subject->name);
-    if (options->priority)
+    if (options->basics.priority)
         ge_say(stdout, "%s sets scheduling priority of %s to %s", ge_caller(arena), subject->name,
-               options->priority);
+               options->basics.priority);
 }
 
 static bool verify(Arena *arena, const Subject *subject, Error *error)

@@ -117,7 +117,7 @@ static bool check_truth(Arena *arena, void *field, const char *value, Error *err
 
 /* clang-format off */
 #define JOB_FLAGS \
-    {"N", "NAME", "the job's name", set_text, AT(name)}, \
+    {"N", "NAME", "the job's name", set_text, AT(basics.name)}, \
     {"l", "LIST", "resources, as in gpu=2,h_rt=1:00:00,h_vmem=4G", set_resources, 0}, \
     {"pe", "NAME SLOTS", "a parallel environment, as in smp 4 or mpi 8-16", set_pe, AT(resources)}, \
     {"q", "LIST", "queues, perhaps as QUEUE@HOST", set_queues, 0}, \
@@ -133,13 +133,13 @@ static bool check_truth(Arena *arena, void *field, const char *value, Error *err
     {"hold_jid", "JOBS", "wait for those to end, by id or name", set_list, AT(after_jobs)}, \
     {"hold_jid_ad", "JOBS", "each task waits for the same task of those", set_list, AT(after_tasks)}, \
     {"tc", "COUNT", "at most so many tasks at once", set_throttle, AT(throttle)}, \
-    {"a", "TIME", "start no earlier than [[CC]YY]MMDDhhmm[.SS]", set_stamp, AT(begin_time)}, \
-    {"p", "PRIORITY", "from -1023 to 0", set_priority, AT(priority)}, \
-    {"A", "ACCOUNT", "the account to charge", set_text, AT(account)}, \
+    {"a", "TIME", "start no earlier than [[CC]YY]MMDDhhmm[.SS]", set_stamp, AT(basics.begin_time)}, \
+    {"p", "PRIORITY", "from -1023 to 0", set_priority, AT(basics.priority)}, \
+    {"A", "ACCOUNT", "the account to charge", set_text, AT(basics.account)}, \
     {"P", "PROJECT", "a label for reports", set_text, AT(project)}, \
-    {"m", "bean", "mail when it begins, ends and fails", set_mail_points, AT(mail_points)}, \
-    {"M", "ADDRESSES", "where to mail", set_text, AT(mail_users)}, \
-    {"r", "y|n", "whether it may run again after a node fails", set_truth, AT(rerunnable)}, \
+    {"m", "bean", "mail when it begins, ends and fails", set_mail_points, AT(basics.mail_points)}, \
+    {"M", "ADDRESSES", "where to mail", set_text, AT(basics.mail_users)}, \
+    {"r", "y|n", "whether it may run again after a node fails", set_truth, AT(basics.rerunnable)}, \
     {"notify", NULL, "send USR2 some time before it is killed", set_flag, AT(notify)}, \
     {"w", "e|w|n|p|v", "with p or v, only say whether it could run", set_check, AT(check)}, \
     {"binding", "[env|pe|set] STRATEGY", NULL, set_text, AT(binding)}, \
@@ -321,24 +321,11 @@ static bool check_name(const char *name, Error *error)
 
 bool ge_apply_options(Translation *translation, const GeOptions *options, Error *error)
 {
-    if (options->name && !check_name(options->name, error))
+    if (options->basics.name && !check_name(options->basics.name, error))
         return false;
-    if (options->name)
-        CHANGE(translation, name, (char *)options->name);
-    if (options->account)
-        CHANGE(translation, account, (char *)options->account);
-    if (options->rerunnable)
-        CHANGE(translation, rerunnable, is_yes(options->rerunnable));
-    if (options->priority)
-        CHANGE(translation, nice, -(int32_t)strtol(options->priority, NULL, 10));
+    apply_basics(translation, &options->basics);
     if (options->throttle)
         CHANGE(translation, throttle, (uint32_t)strtoul(options->throttle, NULL, 10));
-    if (options->mail_points)
-        CHANGE(translation, mail_events, mail_events_of(options->mail_points));
-    if (options->mail_users)
-        CHANGE(translation, mail_address, (char *)options->mail_users);
-    if (options->begin_time)
-        CHANGE(translation, begin_time, options->begin_time);
     if (options->after_jobs.count || options->after_tasks.count) {
         CHANGE(translation, dependencies, NULL);
         translation->request->n_dependencies = 0;

@@ -4,18 +4,18 @@
 #include "base/indexes.h"
 #include "base/units.h"
 #include "client/flags.h"
+#include "dialects/common/batch.h"
 #include "dialects/common/resources.h"
 
 typedef struct {
-    const char *name, *account, *project, *priority, *mail_points, *mail_users, *throttle, *binding;
+    Basics basics;
+    const char *project, *throttle, *binding;
     const char *output, *error, *input, *shell, *directory, *prefix, *check, *holds;
-    const char *join, *rerunnable, *binary, *uses_shell, *sync, *now,
-        *terminal;                      /* as set_truth leaves them */
-    Strings resources, wishes, exports; /* NAME=value */
+    const char *join, *binary, *uses_shell, *sync, *now, *terminal; /* as set_truth leaves them */
+    Strings resources, wishes, exports;                             /* NAME=value */
     Strings after_jobs, after_tasks, users;
     Indexes *tasks;
     uint32_t step;
-    Millis begin_time;
     bool is_soft, export_all, held, terse, notify, verify, inherit, no_input, help;
 } GeOptions;
 

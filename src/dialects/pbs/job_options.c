@@ -118,7 +118,7 @@ static bool check_user(Arena *arena, void *field, const char *value, Error *erro
 
 /* clang-format off */
 #define SHARED_FLAGS \
-    {"N", "NAME", "the job's name", set_name, AT(name)}, \
+    {"N", "NAME", "the job's name", set_name, AT(basics.name)}, \
     {"l", "LIST", "resources, as in select=2:ncpus=8:ngpus=1,walltime=1:00:00", set_settings, AT(resources)}, \
     {"o", "PATH", "the file or directory for its output", set_host_path, AT(output)}, \
     {"e", "PATH", "the same for its errors", set_host_path, AT(error)}, \
@@ -127,13 +127,13 @@ static bool check_user(Arena *arena, void *field, const char *value, Error *erro
     {"R", "oe", "remove those files if the job succeeds", set_remove, AT(remove)}, \
     {"S", "SHELL", "the login shell, which also runs a script with no #!", set_text, AT(shell)}, \
     {"W", "LIST", "depend=afterok:ID, block=true, umask=022", set_attributes, AT(attributes)}, \
-    {"a", "TIME", "start no earlier than [[[[CC]YY]MM]DD]hhmm[.SS]", set_stamp, AT(begin_time)}, \
-    {"p", "PRIORITY", "from -1024 to 1023", set_priority, AT(priority)}, \
-    {"A", "ACCOUNT", "the account to charge", set_text, AT(account)}, \
+    {"a", "TIME", "start no earlier than [[[[CC]YY]MM]DD]hhmm[.SS]", set_stamp, AT(basics.begin_time)}, \
+    {"p", "PRIORITY", "from -1024 to 1023", set_priority, AT(basics.priority)}, \
+    {"A", "ACCOUNT", "the account to charge", set_text, AT(basics.account)}, \
     {"P", "PROJECT", "a label for reports", set_text, AT(project)}, \
-    {"m", "abe|n", "mail when it fails, begins and ends", set_mail_points, AT(mail_points)}, \
-    {"M", "ADDRESSES", "where to mail", set_text, AT(mail_users)}, \
-    {"r", "y|n", "whether it may run again after a node fails", set_truth, AT(rerunnable)}, \
+    {"m", "abe|n", "mail when it fails, begins and ends", set_mail_points, AT(basics.mail_points)}, \
+    {"M", "ADDRESSES", "where to mail", set_text, AT(basics.mail_users)}, \
+    {"r", "y|n", "whether it may run again after a node fails", set_truth, AT(basics.rerunnable)}, \
     {"c", "WHEN", NULL, check_checkpoint, 0}, \
     {"u", "USER", NULL, check_user, 0}, \
     {"-version", NULL, "show the PBS release that this follows", set_flag, AT(version)}, \
@@ -274,20 +274,7 @@ static void apply_to_program(Translation *translation, const PbsOptions *options
 
 bool pbs_apply_options(Translation *translation, const PbsOptions *options, Error *error)
 {
-    if (options->name)
-        CHANGE(translation, name, (char *)options->name);
-    if (options->account)
-        CHANGE(translation, account, (char *)options->account);
-    if (options->rerunnable)
-        CHANGE(translation, rerunnable, is_yes(options->rerunnable));
-    if (options->priority)
-        CHANGE(translation, nice, -(int32_t)strtol(options->priority, NULL, 10));
-    if (options->mail_points)
-        CHANGE(translation, mail_events, mail_events_of(options->mail_points));
-    if (options->mail_users)
-        CHANGE(translation, mail_address, (char *)options->mail_users);
-    if (options->begin_time)
-        CHANGE(translation, begin_time, options->begin_time);
+    apply_basics(translation, &options->basics);
     apply_to_program(translation, options);
     for (size_t i = 0; i < options->attributes.count; i++) {
         char *value = copy_text(translation->arena, options->attributes.items[i]),

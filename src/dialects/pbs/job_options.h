@@ -4,10 +4,12 @@
 #include "base/indexes.h"
 #include "base/units.h"
 #include "client/flags.h"
+#include "dialects/common/batch.h"
 #include "dialects/common/resources.h"
 
 typedef struct {
-    const char *name, *queue, *account, *project, *rerunnable, *priority, *mail_points, *mail_users;
+    Basics basics;
+    const char *queue, *project;
     const char *output, *error, *join, *keep, *remove, *shell, *directory, *work_directory, *arguments;
     const char *prefix, *holds;
     Strings resources, attributes, exports; /* NAME=value */
@@ -15,7 +17,6 @@ typedef struct {
         Indexes *tasks;
         uint32_t step, throttle;
     } array;
-    Millis begin_time;
     bool export_all, interactive, held, quiet, help, version;
 } PbsOptions;
 
