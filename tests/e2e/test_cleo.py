@@ -16,6 +16,7 @@ def queue(sh, command):
 def ranks(sh, options):
     job = queue(sh, f"cleo-submit {options} {SHOW}")
     assert "Exit code: 0" in sh.read(f"sh.rep-{job}")
+    sh.reach(job, "COMPLETED")
     return sorted(sh.read(f"sh.out-{job}").split("\n"))
 
 

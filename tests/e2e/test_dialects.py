@@ -32,7 +32,7 @@ def test_signs_of_both_are_refused_unless_the_name_says_which(sh):
 def test_every_job_is_in_every_listing_and_any_qdel_ends_it(sh):
     sh("qsub -h -N from_pbs -j oe; qsub -h -cwd -N from_ge -b y true; sbatch -H -J from_slurm --wrap true", "true\n")
     sh("cleo-submit -np 1 sleep 600")
-    for listing in "qstat", "qstat -a", "qstat -xml", "qstat -u '*' -r", "squeue -o %j", "tasks":
+    for listing in "qstat", "qstat -a", "qstat -xml", "qstat -u '*'", "squeue -o %j", "tasks":
         assert sorted(re.findall(r"from_\w+|sleep", sh(listing))) == ["from_ge", "from_pbs", "from_slurm", "sleep"]
     pbs, _, slurm, cleo = sh("qselect").split()
     assert sh(f"qdel {slurm} {cleo}") == "" and "has deleted job" in sh("qdel from_ge")

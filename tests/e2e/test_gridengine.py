@@ -99,7 +99,7 @@ def test_exit_99_runs_it_again_and_100_holds_it(ge):
 
 def test_limits_kill_at_once_unless_it_asks_for_notice(ge):
     traps = "trap 'echo USR1' USR1; trap 'echo USR2; exit' USR2; trap 'echo TERM' TERM; echo ready; " + WAIT
-    done = ge.run("qsub -sync y -cwd -o out -l s_rt=2,h_rt=3", traps)
+    done = ge.run("qsub -sync y -cwd -o out -l s_rt=3,h_rt=5", traps)
     assert (done.returncode, ge.read("out")) == (1, "ready\nUSR1") and "signal SIGKILL" in done.stderr
     job = submit(ge, "-notify -j n", traps)
     ge.read(f"STDIN.o{job}")

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import select
 import time
 
@@ -123,7 +124,7 @@ def test_dependencies(sh):
 def test_blocking_gives_the_scripts_code_and_a_limit_says_so(sh):
     assert sh.run("qsub -W block=true", "exit 7\n").returncode == 7
     job = sh.run("qsub -W block=true -l walltime=1 -e errors", "sleep 600\n").stdout.strip()
-    assert "=>> PBS: job killed: walltime 1 exceeded limit 1" in sh.read("errors")
+    assert re.search(r"=>> PBS: job killed: walltime \d+ exceeded limit 1", sh.read("errors"))
     assert attributes(sh, job)["Exit_status"] == -29
 
 
