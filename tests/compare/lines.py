@@ -23,7 +23,8 @@ GROUPS = [
 ]
 
 LISTINGS = [
-    "sinfo", "sinfo -s", "sinfo -N", "sinfo -l | tail -n +2", "sinfo -Nl | grep -e n3 -e NODES",
+    # Slurm lists a node's partitions in no fixed order.
+    "sinfo", "sinfo -s", "sinfo -N | sort", "sinfo -l | tail -n +2", "sinfo -Nl | grep -e n3 -e NODES",
     "sinfo -R", "sinfo -h -p short",
     "sinfo -o '%P %n %G %f %C %m %t %T'", "sinfo -O partition,nodelist:8,gres:24,gresused", "sinfo -t idle -o %N",
     "sinfo -N -S -N -o '%N %c %z'", "sinfo -n n[2-3] -o '%R %D %l'", "squeue", "squeue -l | tail -n +2", "squeue -r",
