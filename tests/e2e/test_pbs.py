@@ -130,6 +130,7 @@ def test_blocking_gives_the_scripts_code_and_a_limit_says_so(sh):
 
 @pytest.mark.parametrize("command, status, words", [
     ("qsub -J 5-1", 2, "illegal -J value"),
+    ("qsub -l nodes=1$(printf ':f%.0s' {1..5000})", 2, "at most 8192 bytes"),
     ("qsub nowhere.sh", 1, "script file:: "),
     ("qsub -q nowhere", 170, "Unknown queue"),
     ("qsub -l flux=1", 187, "Unknown resource: \"flux\""),

@@ -12,6 +12,7 @@
 #include "base/usage.h"
 
 #define MAX_SETTINGS 1024
+#define MAX_RESOURCE_VALUE 8192
 #define DIGITS "0123456789"
 
 const char *setting_of(Strings list, const char *name)
@@ -25,6 +26,13 @@ bool put_setting(Arena *arena, Strings *list, const char *name, const char *valu
     environment_set(&settings, name, "%s", value);
     *list = settings.entries;
     return list->count <= MAX_SETTINGS || fail(error, "a list can have at most %d names", MAX_SETTINGS);
+}
+
+bool put_resource(Arena *arena, Strings *list, const char *name, const char *value, Error *error)
+{
+    if (strlen(value) > MAX_RESOURCE_VALUE)
+        return fail(error, "the value of %s can have at most %d bytes", name, MAX_RESOURCE_VALUE);
+    return put_setting(arena, list, name, value, error);
 }
 
 const char *job_attribute(const Job *job, const char *name)

@@ -8,6 +8,8 @@
 const char *setting_of(Strings list, const char *name);
 /* A later one replaces an earlier. It fails if the list has grown absurdly long. */
 MUST_CHECK bool put_setting(Arena *arena, Strings *list, const char *name, const char *value, Error *error);
+/* The same, with a limit on the value, each piece of which costs a look-up. */
+MUST_CHECK bool put_resource(Arena *arena, Strings *list, const char *name, const char *value, Error *error);
 /* "" if the job does not have it. */
 const char *job_attribute(const Job *job, const char *name);
 /* With NULL, it does nothing. */

@@ -28,8 +28,8 @@ static bool set_resources(Arena *arena, void *field, const char *value, Error *e
         const Builtin *builtin = find_builtin(&ge_notation, name);
         if (!is_name(name) || *name == '-')
             return fail(error, "\"%s\" is not NAME=VALUE", list.items[i]);
-        if (!put_setting(arena, options->is_soft ? &options->wishes : &options->resources,
-                         builtin ? builtin->name : name, own ? trim(own) : "TRUE", error))
+        if (!put_resource(arena, options->is_soft ? &options->wishes : &options->resources,
+                          builtin ? builtin->name : name, own ? trim(own) : "TRUE", error))
             return false;
     }
     return list.count || fail(error, "the list is empty");
@@ -38,7 +38,7 @@ static bool set_resources(Arena *arena, void *field, const char *value, Error *e
 static bool set_queues(Arena *arena, void *field, const char *value, Error *error)
 {
     GeOptions *options = field;
-    return options->is_soft || put_setting(arena, &options->resources, QUEUE_ENTRY, value, error);
+    return options->is_soft || put_resource(arena, &options->resources, QUEUE_ENTRY, value, error);
 }
 
 static bool set_pe(Arena *arena, void *field, const char *value, Error *error)

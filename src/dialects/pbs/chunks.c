@@ -119,24 +119,30 @@ static bool add_property(Shaper *shaper, Chunk *chunk, const char *word, Error *
     return true;
 }
 
+/* Torque's form starts with a count, a node or a feature, and its other bare words are properties. */
+static bool read_bare_word(Shaper *shaper, Chunk *chunk, const char *word, bool is_first, bool is_torque,
+                           Error *error)
+{
+    const Config *config = shaper->translation->config;
+    if (is_first && (!is_torque || !word[strspn(word, "0123456789")]))
+        return parse_count(word, 1, MAX_TASKS, &chunk->count, error) ||
+               fail_within(error, "%s", is_torque ? "nodes" : "select");
+    if (!is_torque)
+        return fail(error, "select: \"%s\" needs a value, as in %s=1", word, word);
+    if (is_first && pin(shaper, chunk, word, error))
+        return true;
+    bool is_property = !is_first || (config && hostlist_has(site_features(shaper->arena, config), word));
+    return is_property && add_property(shaper, chunk, word, error);
+}
+
 static bool read_chunk(Shaper *shaper, const char *text, bool is_torque, Error *error)
 {
     Chunk *chunk = add_chunk(shaper, error);
     Strings fields = split(shaper->arena, text, ":");
     for (size_t i = 0; chunk && i < fields.count; i++) {
         char *value = fields.items[i], *name = strsep(&value, "=");
-        bool is_count = !value && !i && (!is_torque || !name[strspn(name, "0123456789")]);
-        bool read =
-            value      ? add_to_chunk(shaper, chunk, name, value, error)
-            : is_count ? parse_count(name, 1, MAX_TASKS, &chunk->count, error) ||
-                             fail_within(error, "%s", is_torque ? "nodes" : "select")
-            : !is_torque ? fail(error, "select: \"%s\" needs a value, as in %s=1", name, name)
-            : i          ? add_property(shaper, chunk, name, error)
-                         : pin(shaper, chunk, name, error) ||
-                      (shaper->translation->config &&
-                       hostlist_has(site_features(shaper->arena, shaper->translation->config), name) &&
-                       add_property(shaper, chunk, name, error));
-        if (!read)
+        if (value ? !add_to_chunk(shaper, chunk, name, value, error)
+                  : !read_bare_word(shaper, chunk, name, i == 0, is_torque, error))
             return false;
     }
     return chunk != NULL;

@@ -30,7 +30,7 @@ static bool set_settings(Arena *arena, void *field, const char *value, Error *er
         char *own = plain_dashes(arena, list.items[i]), *name = trim(strsep(&own, "="));
         if (!is_name(name))
             return fail(error, "\"%s\" is not NAME=VALUE", list.items[i]);
-        if (!put_setting(arena, field, name, own ? trim(own) : "true", error))
+        if (!put_resource(arena, field, name, own ? trim(own) : "true", error))
             return false;
     }
     return list.count || fail(error, "the list is empty");
