@@ -253,6 +253,12 @@ bool set_text(Arena *arena, void *field, const char *value, Error *error)
     return true;
 }
 
+bool set_text_or_all(Arena *arena, void *field, const char *value, Error *error)
+{
+    *(const char **)field = value ?: "*";
+    return true;
+}
+
 bool set_list(Arena *arena, void *field, const char *value, Error *error)
 {
     Strings pieces = split(arena, value, ",");

@@ -57,11 +57,12 @@ MUST_CHECK bool options_parse(Arena *arena, OptionTable table, Strings words, vo
 
 void options_print_help(const char *usage, OptionTable table);
 
-OptionSetter set_flag;     /* bool */
-OptionSetter set_text;     /* const char * */
-OptionSetter set_list;     /* Strings, from a comma-separated value; repeats add up */
-OptionSetter set_nothing;  /* for hints that cannot change the result */
-OptionSetter set_unheeded; /* for those that a user would miss, and is warned of */
+OptionSetter set_flag;        /* bool */
+OptionSetter set_text;        /* const char * */
+OptionSetter set_text_or_all; /* the same; "*" with no value */
+OptionSetter set_list;        /* Strings, from a comma-separated value; repeats add up */
+OptionSetter set_nothing;     /* for hints that cannot change the result */
+OptionSetter set_unheeded;    /* for those that a user would miss, and is warned of */
 
 bool option_is_honoured(const Option *option);
 

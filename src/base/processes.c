@@ -1,5 +1,6 @@
 #include "base/processes.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -152,4 +153,10 @@ size_t kill_labelled(const char *label)
             found += kill(all.items[i].id, SIGKILL) == 0;
     }
     return found;
+}
+
+void await_child(pid_t child)
+{
+    if (child > 0)
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 }

@@ -25,6 +25,9 @@ bool signal_was_broadcast(const struct signalfd_siginfo *signal, Outcome *why);
  * which SIGCHLD and SIGTERM arrive, or -1. */
 MUST_CHECK int watch_over_descendants(Error *error);
 
+/* For what fork() gave, which may be a failure. */
+void await_child(pid_t child);
+
 /* `status` is as wait() gives it. */
 void ending_set_status(Ending *ending, int status);
 

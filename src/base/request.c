@@ -63,12 +63,19 @@ uint32_t job_held_cpus(const Job *job)
     return cpus;
 }
 
+uint32_t share_items(const Share *share, const char *map)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < share->n_items; i++)
+        count += equal(share->items[i]->map, map);
+    return count;
+}
+
 uint32_t job_held_gpus(const Job *job)
 {
     uint32_t gpus = 0;
     for (size_t i = 0; i < job->n_shares; i++)
-        for (size_t item = 0; item < job->shares[i]->n_items; item++)
-            gpus += equal(job->shares[i]->items[item]->map, RESOURCE_GPU);
+        gpus += share_items(job->shares[i], RESOURCE_GPU);
     return gpus;
 }
 
@@ -93,11 +100,6 @@ uint32_t job_cpus(const Job *job)
 uint32_t job_gpus(const Job *job)
 {
     return job->n_shares ? job_held_gpus(job) : job->expected_gpus;
-}
-
-uint64_t job_memory(const Job *job)
-{
-    return job->n_shares ? job_held_memory(job) : job->expected_memory_mib;
 }
 
 uint32_t job_tasks(const Job *job)

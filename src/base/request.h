@@ -52,11 +52,11 @@ uint64_t job_held_memory(const Job *job);
 uint32_t job_node_count(const Job *job);
 uint32_t job_cpus(const Job *job);
 uint32_t job_gpus(const Job *job);
-uint64_t job_memory(const Job *job);
 uint32_t job_tasks(const Job *job);
 void job_take_expected_size(Job *job, const Job *other);
 /* A host list. */
 char *job_nodes(Arena *arena, const Job *job);
+uint32_t share_items(const Share *share, const char *map);
 /* How many of a share's tasks belong to that part of the request. */
 uint32_t share_part_tasks(const Share *share, size_t part);
 

@@ -73,13 +73,31 @@ char *group_name(Arena *arena, gid_t gid)
     return group ? copy_text(arena, group->gr_name) : format(arena, "%u", gid);
 }
 
+bool parse_user(const char *name, uint32_t *uid, Error *error)
+{
+    const struct passwd *user = getpwnam(name);
+    *uid = user ? user->pw_uid : 0;
+    return user || parse_count(name, 0, UINT32_MAX, uid, error) || fail(error, "there is no user %s", name);
+}
+
+/* The compiler checks the pattern where this is called. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+char *format_date(Arena *arena, const char *pattern, Millis time)
+{
+    char text[128];
+    struct tm local;
+    size_t length =
+        localtime_r(&(time_t){time / 1000}, &local) ? strftime(text, sizeof text, pattern, &local) : 0;
+    return copy_bytes(arena, text, length);
+}
+
+#pragma GCC diagnostic pop
+
 char *format_time(Arena *arena, Millis time)
 {
-    time_t seconds = time / 1000;
-    struct tm parts;
-    char text[64];
-    bool valid = localtime_r(&seconds, &parts) && strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &parts);
-    return copy_text(arena, valid ? text : "Unknown");
+    char *text = format_date(arena, "%Y-%m-%dT%H:%M:%S", time);
+    return *text ? text : copy_text(arena, "Unknown");
 }
 
 void log_line(const char *pattern, ...)

@@ -26,6 +26,11 @@ char *short_host_name(Arena *arena);
 /* The number itself where there is no name. */
 char *user_name(Arena *arena, uid_t uid);
 char *group_name(Arena *arena, gid_t gid);
+/* By name, or else as a number. */
+MUST_CHECK bool parse_user(const char *name, uint32_t *uid, Error *error);
+
+/* In local time, by strftime's pattern. */
+__attribute__((format(strftime, 2, 0))) char *format_date(Arena *arena, const char *pattern, Millis time);
 
 /* Local time, as 2026-12-25T16:46:35. */
 char *format_time(Arena *arena, Millis time);

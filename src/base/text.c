@@ -75,6 +75,11 @@ bool strings_contain(Strings list, const char *text)
     return false;
 }
 
+bool strings_allow(Strings list, const char *text)
+{
+    return !list.count || strings_contain(list, text);
+}
+
 char *strings_join(Arena *arena, Strings list, const char *separator)
 {
     Text text = text_new(arena);

@@ -41,9 +41,13 @@ typedef struct {
 
 /* A repeated string field of a message, as a list. */
 #define STRINGS_OF(message, field) ((Strings){(message)->field, (message)->n_##field})
+#define SET_STRINGS_OF(message, field, list)                                                                 \
+    ((message)->field = (list).items, (message)->n_##field = (list).count)
 
 void strings_add(Arena *arena, Strings *list, const char *text);
 bool strings_contain(Strings list, const char *text);
+/* As a filter: an empty list lets everything through. */
+bool strings_allow(Strings list, const char *text);
 char *strings_join(Arena *arena, Strings list, const char *separator);
 
 /* The items with a NULL after them, as execve wants them. */

@@ -38,3 +38,11 @@ void usage_merge(Usage *known, const Usage *reading)
 {
     combine(known, reading, false);
 }
+
+Usage job_usage(const Job *job)
+{
+    Usage used = USAGE__INIT;
+    usage_add(&used, job->script_usage);
+    usage_add(&used, job->steps_usage);
+    return used;
+}

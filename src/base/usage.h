@@ -13,3 +13,6 @@ void usage_add(Usage *sum, const Usage *more);
 
 /* Two readings of the same processes, neither of which can be too high: each figure is the larger. */
 void usage_merge(Usage *known, const Usage *reading);
+
+/* Of its script and its steps together. */
+Usage job_usage(const Job *job);

@@ -43,24 +43,19 @@ const JobName *selection_name(const Selection *selection, uint64_t id)
     return found ? *found : NULL;
 }
 
-static bool allows(Strings list, const char *value)
-{
-    return !list.count || strings_contain(list, value);
-}
-
 static bool matches_request(const JobFilter *filter, const Job *job)
 {
     const Request *request = job->request;
-    bool queue = allows(STRINGS_OF(filter, queues), request->queue), licence = !filter->n_licences;
+    bool queue = strings_allow(STRINGS_OF(filter, queues), request->queue), licence = !filter->n_licences;
     for (size_t i = 0; !job->n_shares && i < request->n_choices; i++)
-        queue |= allows(STRINGS_OF(filter, queues), request->choices[i]->queue);
+        queue |= strings_allow(STRINGS_OF(filter, queues), request->choices[i]->queue);
     for (size_t i = 0; i < request->n_licences; i++)
-        licence |= allows(STRINGS_OF(filter, licences), request->licences[i]->name);
-    return queue && licence && allows(STRINGS_OF(filter, names), request->name) &&
-           allows(STRINGS_OF(filter, accounts), request->account) &&
-           allows(STRINGS_OF(filter, qos), or_else(request->qos, DEFAULT_QOS)) &&
-           allows(STRINGS_OF(filter, reservations), request->reservation) &&
-           allows(STRINGS_OF(filter, labels), request->program->label);
+        licence |= strings_allow(STRINGS_OF(filter, licences), request->licences[i]->name);
+    return queue && licence && strings_allow(STRINGS_OF(filter, names), request->name) &&
+           strings_allow(STRINGS_OF(filter, accounts), request->account) &&
+           strings_allow(STRINGS_OF(filter, qos), or_else(request->qos, DEFAULT_QOS)) &&
+           strings_allow(STRINGS_OF(filter, reservations), request->reservation) &&
+           strings_allow(STRINGS_OF(filter, labels), request->program->label);
 }
 
 static bool matches(const Selection *selection, const Job *job)

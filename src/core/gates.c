@@ -2,7 +2,8 @@
 
 #include "core/dependencies.h"
 
-Millis gate_opening_time(const Request *request)
+/* The time before which it will not be let in. */
+static Millis gate_opening_time(const Request *request)
 {
     Millis met_time;
     return dependencies_verdict(request, &met_time) == VERDICT__MET ? MAX(met_time, request->begin_time)

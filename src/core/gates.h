@@ -13,9 +13,6 @@ Millis gates_next_alarm(const Workload *workload);
 /* NOT_WAITING if nothing keeps it out. Unless `why` is NULL, it gets the reason in words. */
 WaitReason gate_of(const Job *job, Millis now, Error *why);
 
-/* The time before which it will not be let in. */
-Millis gate_opening_time(const Request *request);
-
 /* The last moment at which it can start and still meet its deadline; NEVER without one. */
 Millis latest_start(const Request *request);
 

@@ -97,8 +97,7 @@ static void pass_output_on(const Assignment *assignment, int stream, int file)
     pid_t child = pread(file, text.data, text.len, 0) == (ssize_t)text.len
                       ? script_add_output(assignment, stream, text)
                       : -1;
-    if (child > 0)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    await_child(child);
 }
 
 static bool run(const Confinement *confinement, Hook hook, Sequel *sequel, Error *error)

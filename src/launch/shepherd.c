@@ -429,12 +429,6 @@ static bool prepare(Shepherd *shepherd)
     return true;
 }
 
-static void await_child(pid_t child)
-{
-    if (child > 0)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-}
-
 static void run_epilogs(Shepherd *shepherd)
 {
     Error error;

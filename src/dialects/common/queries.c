@@ -1,6 +1,5 @@
 #include "dialects/common/queries.h"
 
-#include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,10 +18,9 @@ bool filter_add_users(Arena *arena, JobFilter *filter, Strings users, Error *err
 {
     for (size_t i = 0; !strings_contain(users, "*") && i < users.count; i++) {
         const char *name = copy_bytes(arena, users.items[i], strcspn(users.items[i], "@"));
-        const struct passwd *user = getpwnam(name);
-        uint32_t uid = user ? user->pw_uid : 0;
-        if (!user && !parse_count(name, 0, UINT32_MAX, &uid, error))
-            return fail(error, "there is no user %s", name);
+        uint32_t uid;
+        if (!parse_user(name, &uid, error))
+            return false;
         ADD(arena, filter, uids, uid);
     }
     return true;
@@ -175,8 +173,7 @@ bool change_job(JobFilter *filter, const Translation *translation, Error *error)
     Amendment amendment = AMENDMENT__INIT;
     amendment.filter = filter;
     amendment.values = translation->request;
-    amendment.fields = translation->changed.items;
-    amendment.n_fields = translation->changed.count;
+    SET_STRINGS_OF(&amendment, fields, translation->changed);
     return was_done(call_cluster(translation->arena, CALL(AMEND, .amend = &amendment), error), error);
 }
 

@@ -40,13 +40,17 @@ const char *job_attribute(const Job *job, const char *name)
     return setting_of(STRINGS_OF(job->request->program, attributes), name) ?: "";
 }
 
+const char *job_variable(const Job *job, const char *name)
+{
+    return setting_of(STRINGS_OF(job->request->program, variables), name);
+}
+
 void set_attribute(Arena *arena, Program *program, const char *name, const char *value)
 {
     Environment attributes = {arena, STRINGS_OF(program, attributes)};
     if (value)
         environment_set(&attributes, name, "%s", value);
-    program->attributes = attributes.entries.items;
-    program->n_attributes = attributes.entries.count;
+    SET_STRINGS_OF(program, attributes, attributes.entries);
 }
 
 Strings split_list(Arena *arena, const char *text)
@@ -145,20 +149,6 @@ char *format_clock(Arena *arena, uint64_t seconds)
                   (unsigned)(seconds % 60));
 }
 
-/* The compiler checks the pattern where this is called. */
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral"
-char *format_date(Arena *arena, const char *pattern, Millis time)
-{
-    char text[64];
-    struct tm local;
-    return copy_bytes(
-        arena, text,
-        localtime_r(&(time_t){time / 1000}, &local) ? strftime(text, sizeof text, pattern, &local) : 0);
-}
-
-#pragma GCC diagnostic pop
-
 static size_t characters_in(const char *text)
 {
     size_t count = 0;
@@ -183,14 +173,6 @@ char *in_column(Arena *arena, const char *text, int width, const char *mark)
 char *repeated(Arena *arena, char letter, size_t count)
 {
     return memset(arena_allocate(arena, count + 1), letter, count);
-}
-
-Usage job_usage(const Job *job)
-{
-    Usage used = USAGE__INIT;
-    usage_add(&used, job->script_usage);
-    usage_add(&used, job->steps_usage);
-    return used;
 }
 
 uint64_t job_cpu_ms(const Job *job)
@@ -241,12 +223,4 @@ Strings job_task_nodes(Arena *arena, const Job *job)
         }
     }
     return lines;
-}
-
-uint32_t share_items(const Share *share, const char *map)
-{
-    uint32_t count = 0;
-    for (size_t i = 0; i < share->n_items; i++)
-        count += equal(share->items[i]->map, map);
-    return count;
 }

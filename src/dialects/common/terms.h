@@ -12,6 +12,8 @@ MUST_CHECK bool put_setting(Arena *arena, Strings *list, const char *name, const
 MUST_CHECK bool put_resource(Arena *arena, Strings *list, const char *name, const char *value, Error *error);
 /* "" if the job does not have it. */
 const char *job_attribute(const Job *job, const char *name);
+/* One that its submission set, such as PBS_O_HOME; or NULL. */
+const char *job_variable(const Job *job, const char *name);
 /* With NULL, it does nothing. */
 void set_attribute(Arena *arena, Program *program, const char *name, const char *value);
 
@@ -26,8 +28,6 @@ MUST_CHECK bool parse_stamp(const char *text, Millis now, Millis *moment, Error 
 MUST_CHECK bool parse_clock(const char *text, uint32_t *seconds, Error *error);
 /* "48:00:00" */
 char *format_clock(Arena *arena, uint64_t seconds);
-/* In local time, by strftime's pattern. */
-__attribute__((format(strftime, 2, 0))) char *format_date(Arena *arena, const char *pattern, Millis time);
 #define LONG_DATE "%a %b %e %H:%M:%S %Y"
 
 /* Text in exactly that many characters, safe to show. A negative width is to the left; a cut is ended by
@@ -43,9 +43,6 @@ static inline uint32_t job_task_index(const Job *job)
 
 /* The node of each MPI process, part by part. */
 Strings job_task_nodes(Arena *arena, const Job *job);
-uint32_t share_items(const Share *share, const char *map);
-/* Of its script and its steps together. */
-Usage job_usage(const Job *job);
 uint64_t job_cpu_ms(const Job *job);
 /* The most that it had resident at once. */
 uint64_t job_used_memory_kib(const Job *job);

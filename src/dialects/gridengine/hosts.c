@@ -52,11 +52,10 @@ static bool is_named(const Config *config, Strings names, const char *name)
 {
     const Builtin *builtin = find_builtin(&ge_notation, name);
     const ResourceSettings *declared = config_resource(config, name);
-    return !names.count || strings_contain(names, name) ||
-           strings_contain(names, or_else(declared  ? declared->shortcut
-                                          : builtin ? builtin->shortcut
-                                                    : NULL,
-                                          name));
+    return strings_allow(names, name) || strings_contain(names, or_else(declared  ? declared->shortcut
+                                                                        : builtin ? builtin->shortcut
+                                                                                  : NULL,
+                                                                        name));
 }
 
 size_t ge_host_values(Arena *arena, const Config *config, const NodeView *node, Strings names,

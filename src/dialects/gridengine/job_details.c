@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/request.h"
+#include "base/system.h"
 #include "base/typed.h"
 #include "dialects/common/batch.h"
 #include "dialects/common/terms.h"

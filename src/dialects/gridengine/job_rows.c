@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/request.h"
+#include "base/system.h"
 #include "dialects/common/terms.h"
 #include "dialects/gridengine/commands.h"
 #include "dialects/gridengine/terms.h"

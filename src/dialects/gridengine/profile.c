@@ -15,11 +15,6 @@
 #define EXIT_RUN_AGAIN 99
 #define EXIT_HOLD 100
 
-static const char *origin(const Job *job, const char *name)
-{
-    return setting_of(STRINGS_OF(job->request->program, variables), name);
-}
-
 /* `letter` is 'o' or 'e'. A pattern that ends in a slash is a directory. Before the job has an id, a task or
  * a node, "%" stands for that. */
 static const char *stream_path(Arena *arena, const Job *job, const char *pattern, char letter)
@@ -34,8 +29,8 @@ static const char *stream_path(Arena *arena, const Job *job, const char *pattern
         {"TASK_ID", task},
         {"SGE_TASK_ID", task},
         {"HOSTNAME", job->n_shares ? job->shares[0]->node : "%"},
-        {"USER", origin(job, "SGE_O_LOGNAME")},
-        {"HOME", origin(job, "SGE_O_HOME")},
+        {"USER", job_variable(job, "SGE_O_LOGNAME")},
+        {"HOME", job_variable(job, "SGE_O_HOME")},
     };
     char *name = expand_names(arena, pattern, names, LENGTH(names));
     if (!*name || name[strlen(name) - 1] == '/')

@@ -20,12 +20,6 @@ typedef struct {
     bool help;
 } Settings;
 
-static bool set_or_all(Arena *arena, void *field, const char *value, Error *error)
-{
-    *(const char **)field = value ?: "*";
-    return true;
-}
-
 static bool set_days(Arena *arena, void *field, const char *value, Error *error)
 {
     uint32_t days = 0;
@@ -37,9 +31,9 @@ static bool set_days(Arena *arena, void *field, const char *value, Error *error)
 #define AT(field) offsetof(Settings, field)
 
 static const Flag flags[] = {
-    {"j", "[JOB]", "each run of that job, by id or name, or of all", set_or_all, AT(job)},
+    {"j", "[JOB]", "each run of that job, by id or name, or of all", set_text_or_all, AT(job)},
     {"t", "TASKS", "only those tasks", set_text, AT(tasks)},
-    {"o", "[USER]", "only that user's; or the sums for each user", set_or_all, AT(owner)},
+    {"o", "[USER]", "only that user's; or the sums for each user", set_text_or_all, AT(owner)},
     {"d", "DAYS", "only those that ended in the last days", set_days, AT(since)},
     {"b", "TIME", "or since [[CC]YY]MMDDhhmm", set_stamp, AT(since)},
     {"q", "QUEUE", "only in that queue", set_list, AT(queues)},
@@ -154,11 +148,6 @@ static void print_sums(Arena *arena, Reply *runs, bool for_each_owner)
     }
 }
 
-static bool allows(Strings list, const char *value)
-{
-    return !list.count || strings_contain(list, value);
-}
-
 static Reply *fetch_runs(Arena *arena, const Settings *settings, Error *error)
 {
     const char *word = settings->job && settings->tasks ? format(arena, "%s.%s", settings->job, settings->tasks) : settings->job ?: "*";
@@ -169,10 +158,10 @@ static Reply *fetch_runs(Arena *arena, const Settings *settings, Error *error)
     for (size_t i = 0; reply && i < reply->n_jobs; i++) {
         const Job *job = reply->jobs[i]->job;
         if (job->state == JOB_STATE__ENDED && job->n_shares &&
-            allows(settings->queues, job->request->queue) &&
-            allows(settings->projects, job->request->program->label) &&
-            allows(settings->accounts, job->request->account) &&
-            allows(settings->hosts, job->shares[0]->node))
+            strings_allow(settings->queues, job->request->queue) &&
+            strings_allow(settings->projects, job->request->program->label) &&
+            strings_allow(settings->accounts, job->request->account) &&
+            strings_allow(settings->hosts, job->shares[0]->node))
             reply->jobs[kept++] = reply->jobs[i];
     }
     if (reply)

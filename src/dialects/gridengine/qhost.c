@@ -128,7 +128,7 @@ int qhost_main(Arena *arena, Strings words, Error *error)
                repeated(arena, '-', RULE_LENGTH));
     print_host(&settings, config, NULL, (Lodgers){0});
     for (size_t i = 0; i < nodes->n_nodes; i++)
-        if (!settings.hosts.count || strings_contain(settings.hosts, nodes->nodes[i]->name))
+        if (strings_allow(settings.hosts, nodes->nodes[i]->name))
             print_host(&settings, config, nodes->nodes[i], lodgers[i]);
     if (settings.xml)
         puts("</qhost>");

@@ -49,17 +49,11 @@ static bool set_states(Arena *arena, void *field, const char *value, Error *erro
     return set_from_letters("prszhuoadj", field, value, error);
 }
 
-static bool set_details(Arena *arena, void *field, const char *value, Error *error)
-{
-    *(const char **)field = value ?: "*";
-    return true;
-}
-
 #define AT(field) offsetof(Settings, field)
 
 static const Flag flags[] = {
     {"u", "USERS", "their jobs; '*' for everyone's", set_list, AT(users)},
-    {"j", "[JOBS]", "all about those jobs, with why they wait and the ids they hold", set_details,
+    {"j", "[JOBS]", "all about those jobs, with why they wait and the ids they hold", set_text_or_all,
      AT(details)},
     {"f", NULL, "each queue on each host, with its jobs", set_flag, AT(style.under_queues)},
     {"F", "[NAMES]", "the same, with what is left of those resources", set_values, 0},

@@ -4,6 +4,7 @@
 
 #include "base/bitset.h"
 #include "base/request.h"
+#include "base/system.h"
 #include "base/typed.h"
 #include "client/nodes.h"
 #include "dialects/common/batch.h"

@@ -16,11 +16,6 @@ static const char *full_id(Arena *arena, const Job *job)
     return pbs_id(arena, job, job_attribute(job, "server"));
 }
 
-static const char *origin(const Job *job, const char *name)
-{
-    return setting_of(STRINGS_OF(job->request->program, variables), name);
-}
-
 /* `letter` is 'o' or 'e'. A pattern that ends in a slash is a directory, and one that ends in "/." the
  * directory for the usual name. Before the job has an id, "%" stands for that. */
 static const char *stream_path(Arena *arena, const Job *job, const char *pattern, char letter)
@@ -36,9 +31,9 @@ static const char *stream_path(Arena *arena, const Job *job, const char *pattern
         {"PBS_JOBNAME", job->request->name},
         {"PBS_ARRAYID", index},
         {"PBS_ARRAY_INDEX", index},
-        {"PBS_O_WORKDIR", origin(job, "PBS_O_WORKDIR")},
-        {"HOME", origin(job, "PBS_O_HOME")},
-        {"USER", origin(job, "PBS_O_LOGNAME")},
+        {"PBS_O_WORKDIR", job_variable(job, "PBS_O_WORKDIR")},
+        {"HOME", job_variable(job, "PBS_O_HOME")},
+        {"USER", job_variable(job, "PBS_O_LOGNAME")},
     };
     Text path = text_new(arena);
     for (const char *mark; tasks && (mark = strstr(pattern, ARRAY_INDEX_MARK));

@@ -235,8 +235,6 @@ int pbs_qstat_main(Arena *arena, Strings words, Error *error)
     return status;
 }
 
-#define TAKE_LIST(field, list) (filter.field = (list).items, filter.n_##field = (list).count)
-
 int qselect_main(Arena *arena, Strings words, Error *error)
 {
     static const FlagTable table = FLAG_TABLE(qselect_flags, LETTERS, Settings);
@@ -246,9 +244,9 @@ int qselect_main(Arena *arena, Strings words, Error *error)
     if (settings.help)
         return flags_print_help("qselect [OPTION]...\nPrints the ids of the jobs that match.", &table);
     JobFilter filter = JOB_FILTER__INIT;
-    TAKE_LIST(queues, settings.queues);
-    TAKE_LIST(names, settings.names);
-    TAKE_LIST(accounts, settings.accounts);
-    TAKE_LIST(labels, settings.projects);
+    SET_STRINGS_OF(&filter, queues, settings.queues);
+    SET_STRINGS_OF(&filter, names, settings.names);
+    SET_STRINGS_OF(&filter, accounts, settings.accounts);
+    SET_STRINGS_OF(&filter, labels, settings.projects);
     return list_jobs(&settings, filter, error) ? 0 : complain(error, 1);
 }

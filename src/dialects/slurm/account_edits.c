@@ -126,7 +126,7 @@ bool delete_users(Arena *arena, Config *config, const void *context, Error *erro
     size_t deleted = 0;
     for (size_t i = 0; i < config->n_accounts; i++) {
         AccountSettings *account = config->accounts[i];
-        if (!words->accounts.count || strings_contain(words->accounts, account->name))
+        if (strings_allow(words->accounts, account->name))
             deleted += take_out(account->users, &account->n_users, words->names) +
                        take_out(account->default_for, &account->n_default_for, words->names);
     }

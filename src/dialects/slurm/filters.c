@@ -1,19 +1,18 @@
 #include "dialects/slurm/filters.h"
 
-#include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/indexes.h"
 #include "base/message.h"
+#include "base/system.h"
 #include "base/typed.h"
 #include "dialects/slurm/terms.h"
 
 static bool add_user(Arena *arena, JobFilter *filter, const char *name, Error *error)
 {
-    const struct passwd *user = getpwnam(name);
-    uint32_t uid = user ? user->pw_uid : 0;
-    if (!user && !parse_count(name, 0, UINT32_MAX, &uid, error))
+    uint32_t uid;
+    if (!parse_user(name, &uid, error))
         return fail(error, "Invalid user: %s", name);
     ADD(arena, filter, uids, uid);
     return true;
@@ -86,8 +85,6 @@ bool refs_mean_step(JobRefs refs, const Job *job, const char *step)
     return !refs.count;
 }
 
-#define TAKE_LIST(field) (filter->field = choice->field.items, filter->n_##field = choice->field.count)
-
 JobFilter *filter_from(Arena *arena, const JobChoice *choice, Error *error)
 {
     JobFilter *filter = NEW(arena, job_filter);
@@ -101,13 +98,13 @@ JobFilter *filter_from(Arena *arena, const JobChoice *choice, Error *error)
                 return NULL;
     if (choice->only_mine)
         ADD(arena, filter, uids, geteuid());
-    TAKE_LIST(names);
-    TAKE_LIST(queues);
-    TAKE_LIST(accounts);
-    TAKE_LIST(qos);
-    TAKE_LIST(licences);
-    TAKE_LIST(reservations);
-    TAKE_LIST(labels);
+    SET_STRINGS_OF(filter, names, choice->names);
+    SET_STRINGS_OF(filter, queues, choice->queues);
+    SET_STRINGS_OF(filter, accounts, choice->accounts);
+    SET_STRINGS_OF(filter, qos, choice->qos);
+    SET_STRINGS_OF(filter, licences, choice->licences);
+    SET_STRINGS_OF(filter, reservations, choice->reservations);
+    SET_STRINGS_OF(filter, labels, choice->labels);
     filter->nodes = (char *)or_else(choice->nodes, "");
     return add_names(arena, filter, choice->ids, error) ? filter : NULL;
 }

@@ -112,11 +112,6 @@ static bool within(Span span, uint32_t count)
     return !span.least || (count >= span.least && count <= span.most);
 }
 
-static bool allows(Strings list, const char *value)
-{
-    return !list.count || strings_contain(list, value);
-}
-
 /* The controller has applied the rest. */
 static bool is_wanted(const Settings *settings, const JobView *view)
 {
@@ -125,8 +120,8 @@ static bool is_wanted(const Settings *settings, const JobView *view)
     uint32_t limit = job->request->time_limit_s ?: LONGEST_ALLOWED;
     return (!settings->until || job->submit_time / 1000 <= settings->until / 1000) &&
            (!job->ending || job->ending->time >= settings->from) &&
-           (allows(settings->groups, job->owner->group) || allows(settings->groups, format(&scratch, "%u", job->owner->gid))) &&
-           allows(settings->constraints, job->request->parts[0]->constraint) && allows(settings->reasons, job_reason(view)) &&
+           (strings_allow(settings->groups, job->owner->group) || strings_allow(settings->groups, format(&scratch, "%u", job->owner->gid))) &&
+           strings_allow(settings->constraints, job->request->parts[0]->constraint) && strings_allow(settings->reasons, job_reason(view)) &&
            within(settings->nodes, job_node_count(job)) && within(settings->cpus, job_cpus(job)) &&
            limit >= settings->least_limit_s && limit <= (settings->most_limit_s ?: settings->least_limit_s ?: limit);
 }

@@ -124,8 +124,7 @@ static bool is_listed(const Settings *settings, const Entity *entity, const Acco
 {
     if (entity->rows == ONE_LINE)
         return !earlier.count;
-    if ((words->accounts.count && !strings_contain(words->accounts, row->account->name)) ||
-        (words->users.count && !strings_contain(words->users, row->user)) ||
+    if (!strings_allow(words->accounts, row->account->name) || !strings_allow(words->users, row->user) ||
         (entity->rows == USERS && !*row->user))
         return false;
     for (size_t i = 0; entity->rows == USERS && !settings->with_associations && i < earlier.count; i++)

@@ -77,8 +77,7 @@ static bool is_wanted(const Settings *settings, const NodeView *node)
 {
     StateName state = node->up ? node_state_name(node) : (StateName){"down", "down"};
     return (!settings->nodes.count || hostlist_has(settings->nodes, node->name)) &&
-           (!settings->states.count || strings_contain(settings->states, state.name) ||
-            strings_contain(settings->states, state.code) ||
+           (strings_allow(settings->states, state.name) || strings_contain(settings->states, state.code) ||
             (node->drained && !node->set_down && strings_contain(settings->states, "drain"))) &&
            !(node->up ? settings->only_down || (settings->reasons && !node->drained) : settings->only_up);
 }
@@ -123,7 +122,7 @@ static void add(Grouping *grouping, const QueueSettings *queue, const NodeView *
 
 static bool shows_queue(const Settings *settings, const QueueSettings *queue)
 {
-    return !settings->queues.count || strings_contain(settings->queues, queue->name);
+    return strings_allow(settings->queues, queue->name);
 }
 
 static Listing group_nodes(Arena *arena, const Settings *settings, Layout layout, const Reply *reply)

@@ -40,7 +40,7 @@ static const Option options[] = {
 
 static bool is_wanted(const Settings *settings, const Association *row)
 {
-    return (!settings->accounts.count || strings_contain(settings->accounts, row->account->name)) &&
+    return strings_allow(settings->accounts, row->account->name) &&
            (*row->user ? settings->all_users || strings_contain(settings->users, row->user)
                        : !settings->only_users);
 }

@@ -59,7 +59,8 @@ char *step_full_id(Arena *arena, const StepRow *row)
     return format(arena, "%s.%s", job_id_text(arena, row->view->job), step_id_text(arena, row->step));
 }
 
-Millis step_end_time(const Step *step)
+/* 0 while it runs. */
+static Millis step_end_time(const Step *step)
 {
     return step->ending ? step->ending->time : 0;
 }

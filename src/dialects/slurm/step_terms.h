@@ -23,8 +23,6 @@ const char *step_id_text(Arena *arena, const Step *step);
 /* "12_3.batch" */
 char *step_full_id(Arena *arena, const StepRow *row);
 
-/* 0 while it runs. */
-Millis step_end_time(const Step *step);
 uint64_t step_elapsed_s(const Step *step);
 const char *step_state(const StepRow *row);
 

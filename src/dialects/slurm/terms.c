@@ -218,15 +218,13 @@ char *format_tres(Arena *arena, Tres tres, TresOrder order)
 const char *time_or(Arena *arena, Millis time, const char *none)
 {
     const char *form = getenv("SLURM_TIME_FORMAT");
-    struct tm fields;
-    char text[128];
     if (!time)
         return none;
-    if (!form || !strchr(form, '%') || !localtime_r(&(time_t){time / 1000}, &fields))
+    if (!form || !strchr(form, '%'))
         return format_time(arena, time);
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-    return copy_bytes(arena, text, strftime(text, sizeof text, form, &fields));
+    return format_date(arena, form, time);
 #pragma GCC diagnostic pop
 }
 

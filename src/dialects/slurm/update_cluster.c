@@ -152,13 +152,10 @@ static bool change_queue(Arena *arena, Config *config, const void *context, Erro
                     queue ? "exists already" : "does not exist");
     if (!queue)
         ADD(arena, config, queues, queue = fresh);
-    size_t kept = 0;
-    for (size_t i = 0; i < config->n_queues; i++) {
+    for (size_t i = 0; i < config->n_queues; i++)
         config->queues[i]->is_default &= !fresh->is_default;
-        if (change->deed != DELETE || config->queues[i] != queue)
-            config->queues[kept++] = config->queues[i];
-    }
-    config->n_queues = kept;
+    if (change->deed == DELETE)
+        config_remove_queue(config, queue->name);
     return assignments_parse(arena, OPTION_TABLE(queue_keys), change->words, queue, error);
 }
 

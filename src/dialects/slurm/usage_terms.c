@@ -46,12 +46,10 @@ Ending row_exit(const StepRow *row)
 
 Usage row_usage(const StepRow *row)
 {
+    if (!row->step)
+        return job_usage(row->view->job);
     Usage sum = USAGE__INIT;
-    for (size_t i = 0; row->step && i < row->step->n_shares; i++)
+    for (size_t i = 0; i < row->step->n_shares; i++)
         usage_add(&sum, row->step->shares[i]->usage);
-    if (!row->step) {
-        usage_add(&sum, row->view->job->script_usage);
-        usage_add(&sum, row->view->job->steps_usage);
-    }
     return sum;
 }
