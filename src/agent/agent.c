@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "base/bitset.h"
 #include "base/request.h"
 #include "base/text.h"
 
@@ -22,6 +23,8 @@ struct Agent {
     Arena arena;
     const char *node;
     Machine *machine;
+    Arena health_arena;
+    Health *health; /* the latest, with any events that have yet to be reported */
     Run *runs;
     Relayed *calls;
     uint64_t last_call;
@@ -67,6 +70,7 @@ void agent_free(Agent *agent)
     while (agent->calls)
         call_free(agent, agent->calls);
     arena_clear(&agent->effects.arena);
+    arena_clear(&agent->health_arena);
     arena_clear(&agent->arena);
     free(agent);
 }
@@ -171,12 +175,49 @@ void agent_recover(Agent *agent, const RunId *id, const Remains *remains)
         agent_shepherd_gone(agent, id, remains);
 }
 
+static void forget_events(Health *health)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < health->n_troubles; i++)
+        if (!health->troubles[i]->passing)
+            health->troubles[kept++] = health->troubles[i];
+    health->n_troubles = kept;
+}
+
+void agent_examined(Agent *agent, const Health *health)
+{
+    if (agent->health && message_equal(&agent->health->base, &health->base))
+        return;
+    Arena arena = {0};
+    Health *latest = message_copy(&arena, &health->base);
+    for (size_t i = 0; agent->health && i < MIN(agent->health->n_troubles, BITSET_SIZE); i++)
+        if (agent->health->troubles[i]->passing)
+            ADD(&arena, latest, troubles, message_copy(&arena, &agent->health->troubles[i]->base));
+    arena_clear(&agent->health_arena);
+    agent->health_arena = arena;
+    agent->health = latest;
+    report(agent, REPORT(HEALTH, .health = latest));
+    if (agent->link == WELCOME)
+        forget_events(latest);
+}
+
+bool agent_has_runs(const Agent *agent)
+{
+    return agent->runs != NULL;
+}
+
+const Inventory *agent_inventory(const Agent *agent)
+{
+    return agent->machine->inventory;
+}
+
 void agent_linked(Agent *agent)
 {
     SCRATCH(scratch);
     Hello hello = HELLO__INIT;
     hello.protocol = PROTOCOL_VERSION;
     hello.machine = agent->machine;
+    hello.health = agent->health;
     for (Run *run = agent->runs; run; run = run->next)
         ADD(&scratch, &hello, runs, &run->report);
     agent->link = GREETED;
@@ -210,6 +251,15 @@ static void unlink_because(Agent *agent, Refusal kind, const char *message)
     agent_unlinked(agent, &why);
     emit(agent, (Effect){.kind = EFFECT_UNLINK,
                          .bytes = {.data = (uint8_t *)copy_text(&agent->effects.arena, message)}});
+}
+
+void agent_refitted(Agent *agent, const Inventory *inventory)
+{
+    if (message_equal(&agent->machine->inventory->base, &inventory->base))
+        return;
+    agent->machine->inventory = message_copy(&agent->arena, &inventory->base);
+    unlink_because(agent, REFUSAL__TRY_AGAIN,
+                   "the machine's hardware has changed, so the agent is greeting the controller again");
 }
 
 void agent_called(Agent *agent, ClientId client, Identity *caller, const Call *call)
@@ -262,6 +312,8 @@ static void on_welcome(Agent *agent, const Order *order)
     agent->epoch = welcome->epoch;
     agent->incarnation = welcome->incarnation;
     agent->link = WELCOME;
+    if (agent->health)
+        forget_events(agent->health);
 }
 
 static void on_rejection(Agent *agent, const Order *order)

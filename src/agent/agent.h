@@ -65,6 +65,12 @@ void agent_heard(Agent *agent, News *news);
 void agent_shepherd_gone(Agent *agent, const RunId *run, const Remains *remains);
 void agent_swept(Agent *agent, const RunId *run);
 
+/* Only what has changed is reported. */
+void agent_examined(Agent *agent, const Health *health);
+void agent_refitted(Agent *agent, const Inventory *inventory);
+const Inventory *agent_inventory(const Agent *agent);
+bool agent_has_runs(const Agent *agent);
+
 /* The caller owns them, and ends them with arena_clear. */
 Effects agent_take_effects(Agent *agent);
 

@@ -1,46 +1,7 @@
 #include "base/bitset.h"
 
-#include <assert.h>
-
 #include "base/text.h"
 #include "base/units.h"
-
-#define WORDS (BITSET_SIZE / 64)
-
-void bitset_add(Bitset *set, size_t number)
-{
-    assert(number < BITSET_SIZE);
-    set->words[number / 64] |= 1ULL << (number % 64);
-}
-
-void bitset_remove(Bitset *set, size_t number)
-{
-    assert(number < BITSET_SIZE);
-    set->words[number / 64] &= ~(1ULL << (number % 64));
-}
-
-bool bitset_has(const Bitset *set, size_t number)
-{
-    return number < BITSET_SIZE && (set->words[number / 64] >> (number % 64) & 1);
-}
-
-uint32_t bitset_count(const Bitset *set)
-{
-    uint32_t count = 0;
-    for (size_t i = 0; i < WORDS; i++)
-        count += set->words[i] ? (uint32_t)__builtin_popcountll(set->words[i]) : 0;
-    return count;
-}
-
-uint32_t bitset_next(const Bitset *set, uint32_t from)
-{
-    for (; from < BITSET_SIZE; from = (from / 64 + 1) * 64) {
-        uint64_t rest = set->words[from / 64] >> (from % 64);
-        if (rest)
-            return from + (uint32_t)__builtin_ctzll(rest);
-    }
-    return BITSET_SIZE;
-}
 
 Bitset bitset_below(size_t count)
 {
@@ -48,40 +9,6 @@ Bitset bitset_below(size_t count)
     for (size_t i = 0; i < count; i++)
         bitset_add(&set, i);
     return set;
-}
-
-Bitset bitset_union(const Bitset *a, const Bitset *b)
-{
-    Bitset set;
-    for (size_t i = 0; i < WORDS; i++)
-        set.words[i] = a->words[i] | b->words[i];
-    return set;
-}
-
-Bitset bitset_without(const Bitset *a, const Bitset *b)
-{
-    Bitset set;
-    for (size_t i = 0; i < WORDS; i++)
-        set.words[i] = a->words[i] & ~b->words[i];
-    return set;
-}
-
-Bitset bitset_common(const Bitset *a, const Bitset *b)
-{
-    Bitset only_a = bitset_without(a, b);
-    return bitset_without(a, &only_a);
-}
-
-bool bitset_overlap(const Bitset *a, const Bitset *b)
-{
-    Bitset common = bitset_common(a, b);
-    return bitset_next(&common, 0) < BITSET_SIZE;
-}
-
-bool bitset_within(const Bitset *part, const Bitset *whole)
-{
-    Bitset outside = bitset_without(part, whole);
-    return bitset_next(&outside, 0) == BITSET_SIZE;
 }
 
 bool bitset_parse(const char *ranges, Bitset *set, Error *error)

@@ -1,47 +1,28 @@
 #include "base/config.h"
 
+#include <strings.h>
+
 #include "base/request.h"
 #include "base/text.h"
 
-QueueSettings *config_queue(const Config *config, const char *name)
+void *config_section(const void *sections, size_t count, const char *name)
 {
-    for (size_t i = 0; i < config->n_queues; i++)
-        if (equal(config->queues[i]->name, name))
-            return config->queues[i];
+    Section *const *items = sections;
+    for (size_t i = 0; i < count; i++)
+        if (equal(items[i]->name, name))
+            return items[i];
     return NULL;
 }
 
-AccountSettings *config_account(const Config *config, const char *name)
+bool config_remove_section(void *sections, size_t *count, const char *name)
 {
-    for (size_t i = 0; i < config->n_accounts; i++)
-        if (equal(config->accounts[i]->name, name))
-            return config->accounts[i];
-    return NULL;
-}
-
-ResourceSettings *config_resource(const Config *config, const char *name)
-{
-    for (size_t i = 0; i < config->n_resources; i++)
-        if (equal(config->resources[i]->name, name))
-            return config->resources[i];
-    return NULL;
-}
-
-PeSettings *config_pe(const Config *config, const char *name)
-{
-    for (size_t i = 0; i < config->n_pes; i++)
-        if (equal(config->pes[i]->name, name))
-            return config->pes[i];
-    return NULL;
-}
-
-void config_remove_queue(Config *config, const char *name)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < config->n_queues; i++)
-        if (!equal(config->queues[i]->name, name))
-            config->queues[kept++] = config->queues[i];
-    config->n_queues = kept;
+    Section **items = sections;
+    size_t before = *count;
+    *count = 0;
+    for (size_t i = 0; i < before; i++)
+        if (!equal(items[i]->name, name))
+            items[(*count)++] = items[i];
+    return *count < before;
 }
 
 QueueSettings *config_default_queue(const Config *config)
@@ -95,4 +76,20 @@ bool hook_parse(Arena *arena, const char *text, HookCommand *hook, Error *error)
     return (hook->words.count && *hook->words.items[0] == '/') ||
            fail(error, "\"%s\" is not a full path, as it is on the nodes, with perhaps USER@ before it",
                 text);
+}
+
+static const char *const policies[] = {
+    [POLICY__POLICY_DEFAULT] = "default", [POLICY__POLICY_FIFO] = "fifo", [POLICY__POLICY_EASY] = "easy"};
+
+bool policy_parse(const char *text, Policy *policy, Error *error)
+{
+    for (*policy = 0; *policy < LENGTH(policies); ++*policy)
+        if (strcasecmp(text, policies[*policy]) == 0)
+            return true;
+    return fail(error, "\"%s\" is none of default, easy and fifo", text);
+}
+
+const char *policy_name(Policy policy)
+{
+    return policies[policy < LENGTH(policies) ? policy : 0];
 }

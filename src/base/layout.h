@@ -8,6 +8,11 @@
 /* A PATH that the submitter exported, which is put back if a login profile drops it. */
 #define KEPT_PATH_VARIABLE "ROSTER_KEPT_PATH"
 #define SYSTEM_DIRECTORY "/var/lib/roster"
+/* It is started with its job's id and its run's directory, by which the watcher knows it. */
+#define SHEPHERD_PROGRAM "roster-shepherd"
+/* It is started with the cluster's directory and the node's name, and writes GpuReadings on standard output.
+ */
+#define WATCHER_PROGRAM "roster-gpu-watcher"
 
 /* For format(), with the directory first. */
 #define SETUP_PATH "%s/setup"
@@ -25,6 +30,7 @@
 #define NODE_SOCKET_PATH "%s/run/%s.socket"
 #define SPOOL_PATH "%s/spool/%s"
 #define MEANS_PATH "%s/spool/%s/means"
+#define GPU_READINGS_PATH "%s/spool/%s/gpus"
 #define PID_PATH "%s/run/%s.pid"
 #define LOG_PATH "%s/log/%s.log"
 

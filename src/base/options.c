@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/moments.h"
+#include "base/system.h"
 #include "base/typed.h"
 
 typedef struct {
@@ -280,4 +282,9 @@ bool set_unheeded(Arena *arena, void *field, const char *value, Error *error)
 bool option_is_honoured(const Option *option)
 {
     return option->set && option->set != set_nothing && option->set != set_unheeded;
+}
+
+bool set_past_moment(Arena *arena, void *field, const char *value, Error *error)
+{
+    return parse_moment(value, wall_clock(), LOOKING_BACK, field, error);
 }

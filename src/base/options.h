@@ -61,6 +61,7 @@ OptionSetter set_flag;        /* bool */
 OptionSetter set_text;        /* const char * */
 OptionSetter set_text_or_all; /* the same; "*" with no value */
 OptionSetter set_list;        /* Strings, from a comma-separated value; repeats add up */
+OptionSetter set_past_moment; /* Millis */
 OptionSetter set_nothing;     /* for hints that cannot change the result */
 OptionSetter set_unheeded;    /* for those that a user would miss, and is warned of */
 

@@ -36,10 +36,12 @@ Amount *part_add_amount(Arena *arena, Part *part, const char *resource, Scope sc
     return amount;
 }
 
-int job_order(const Job *a, const Job *b)
+int job_order(const JobView *first, const JobView *second)
 {
-    return COMPARE(a->request->nice, b->request->nice) ?: COMPARE(job_submitted_id(a), job_submitted_id(b))
-           ?: a->array && b->array ? COMPARE(indexes_first(a->request->array), indexes_first(b->request->array)) : 0;
+    const Job *a = first->job, *b = second->job;
+    const Priority *ours = first->priority, *theirs = second->priority;
+    return COMPARE(!ours, !theirs) ?: (ours ? COMPARE(ours->tier, theirs->tier) ?: COMPARE(ours->order, theirs->order) : 0) ?:
+           COMPARE(job_submitted_id(a), job_submitted_id(b)) ?: a->array && b->array ? COMPARE(indexes_first(a->request->array), indexes_first(b->request->array)) : 0;
 }
 
 Millis job_elapsed(const Job *job, Millis now)
@@ -77,6 +79,17 @@ uint32_t job_held_gpus(const Job *job)
     for (size_t i = 0; i < job->n_shares; i++)
         gpus += share_items(job->shares[i], RESOURCE_GPU);
     return gpus;
+}
+
+uint64_t job_held_gpu_thousandths(const Job *job)
+{
+    uint64_t thousandths = 0;
+    for (size_t s = 0; s < job->n_shares; s++)
+        for (size_t i = 0; i < job->shares[s]->n_items; i++)
+            thousandths += equal(job->shares[s]->items[i]->map, RESOURCE_GPU)
+                               ? job->shares[s]->items[i]->thousandths
+                               : 0;
+    return thousandths;
 }
 
 uint64_t job_held_memory(const Job *job)
@@ -122,6 +135,7 @@ void job_take_expected_size(Job *job, const Job *other)
     job->expected_nodes = other->expected_nodes;
     job->expected_cpus = other->expected_cpus;
     job->expected_gpus = other->expected_gpus;
+    job->expected_gpu_thousandths = other->expected_gpu_thousandths;
     job->expected_memory_mib = other->expected_memory_mib;
 }
 
@@ -235,4 +249,9 @@ bool job_is_preparing(const Job *job)
         if (job->shares[i]->preparing)
             return true;
     return false;
+}
+
+bool job_can_run_again(const Job *job)
+{
+    return job->request->rerunnable && job->request->program->lifetime == LIFETIME__SCRIPT;
 }

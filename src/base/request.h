@@ -28,6 +28,8 @@ JobState job_shown_state(const Job *job);
 
 /* Whether the prolog of some node has yet to pass. */
 bool job_is_preparing(const Job *job);
+/* Whether it has a script, which has not asked to run only once. */
+bool job_can_run_again(const Job *job);
 
 /* The id that it was submitted under: its array's, or its own. */
 static inline uint64_t job_submitted_id(const Job *job)
@@ -35,9 +37,9 @@ static inline uint64_t job_submitted_id(const Job *job)
     return job->array ? job->array->id : job->id;
 }
 
-/* Negative if `a` is to start before `b`: the less nice, then the earlier submitted, then the lower index. */
-int job_order(const Job *a, const Job *b);
-
+/* For listings: those that are ready to start in the order in which they are tried, and then the rest by id.
+ */
+int job_order(const JobView *first, const JobView *second);
 /* How long it has run, without its suspensions. */
 Millis job_elapsed(const Job *job, Millis now);
 
@@ -47,6 +49,7 @@ Millis job_limit_time(const Job *job);
 /* What it holds, on all of its nodes. */
 uint32_t job_held_cpus(const Job *job);
 uint32_t job_held_gpus(const Job *job);
+uint64_t job_held_gpu_thousandths(const Job *job);
 uint64_t job_held_memory(const Job *job);
 /* For a waiting job, these are what it would get on an idle cluster. */
 uint32_t job_node_count(const Job *job);

@@ -161,3 +161,12 @@ char *shell_quote(Arena *arena, const char *text)
     text_add(&quoted, "'");
     return quoted.data;
 }
+
+size_t count_characters(const char *text, size_t most, size_t *bytes)
+{
+    size_t count = 0;
+    for (*bytes = 0; text[*bytes] && count < most; count++)
+        while ((text[++*bytes] & 0xC0) == 0x80)
+            continue;
+    return count;
+}

@@ -38,3 +38,5 @@ const char *guess_hint(Arena *arena, const Guess *guess, const char *prefix);
 char *printable(Arena *arena, const char *text);
 
 char *shell_quote(Arena *arena, const char *text);
+/* Counts UTF-8 characters, up to `most`, and says how many bytes those are. */
+size_t count_characters(const char *text, size_t most, size_t *bytes);

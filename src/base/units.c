@@ -147,3 +147,29 @@ char *format_duration(Arena *arena, uint64_t seconds)
     text_format(&text, "%02u:%02u:%02u", rest / 3600, rest / 60 % 60, rest % 60);
     return text.data;
 }
+
+char *format_thousandths(Arena *arena, uint64_t thousandths)
+{
+    return format(arena, "%.15g", (double)thousandths / WHOLE);
+}
+
+bool parse_thousandths(const char *text, uint32_t most, uint64_t *thousandths, Error *error)
+{
+    const char *point = strchr(text, '.');
+    if (!point) {
+        bool read = parse_number(text, 0, most, thousandths, error);
+        *thousandths *= WHOLE;
+        return read;
+    }
+    SCRATCH(scratch);
+    uint64_t whole = 0, rest;
+    bool read =
+        (point == text ||
+         parse_number(copy_bytes(&scratch, text, (size_t)(point - text)), 0, most, &whole, error)) &&
+        point[1] && !point[1 + strspn(point + 1, "0123456789")] &&
+        parse_number(format(&scratch, "%.3s", format(&scratch, "%s00", point + 1)), 0, WHOLE, &rest, error);
+    if (!read)
+        return fail(error, "\"%s\" is not a number such as 2 or 0.25", text);
+    *thousandths = whole * WHOLE + rest;
+    return *thousandths || !strpbrk(text, "123456789") || fail(error, "%s is less than a thousandth", text);
+}

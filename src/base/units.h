@@ -23,6 +23,9 @@ MUST_CHECK bool parse_size(const char *text, uint64_t *mib, Error *error);
 /* M, M:S, H:M:S, D-H, D-H:M, D-H:M:S, or units as in "90s" and "1h30m". "unlimited" is 0. */
 MUST_CHECK bool parse_duration(const char *text, uint32_t *seconds, Error *error);
 
+/* "2" or "0.25". Digits past the third are dropped. */
+MUST_CHECK bool parse_thousandths(const char *text, uint32_t most, uint64_t *thousandths, Error *error);
+char *format_thousandths(Arena *arena, uint64_t thousandths);
 /* "4G" where that is exact, otherwise "1500M". */
 char *format_size(Arena *arena, uint64_t mib);
 

@@ -1,5 +1,7 @@
 #include "base/usage.h"
 
+#include "base/text.h"
+
 #define BLOCK_BYTES 512
 
 static uint64_t microseconds(struct timeval time)
@@ -45,4 +47,26 @@ Usage job_usage(const Job *job)
     usage_add(&used, job->script_usage);
     usage_add(&used, job->steps_usage);
     return used;
+}
+
+GpuUse job_gpu_use(const Job *job)
+{
+    GpuUse sum = GPU_USE__INIT;
+    for (size_t i = 0; i < job->n_shares; i++) {
+        const GpuUse *use = job->shares[i]->gpu_use ?: &(GpuUse){0};
+        sum.watched_ms += use->watched_ms;
+        sum.busy_ms += use->busy_ms;
+        sum.memory_mib += use->memory_mib;
+        sum.energy_mj += use->energy_mj;
+        sum.idle_gpus += use->idle_gpus;
+    }
+    return sum;
+}
+
+const CardReading *reading_of(const GpuReadings *readings, const char *uuid)
+{
+    for (size_t i = 0; i < readings->n_cards; i++)
+        if (equal(readings->cards[i]->uuid, uuid))
+            return readings->cards[i];
+    return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "job.pb-c.h"
+#include "link.pb-c.h"
 
 Usage usage_from(const struct rusage *used);
 
@@ -16,3 +17,7 @@ void usage_merge(Usage *known, const Usage *reading);
 
 /* Of its script and its steps together. */
 Usage job_usage(const Job *job);
+/* On all of its nodes. */
+GpuUse job_gpu_use(const Job *job);
+/* NULL if that card is not among them. */
+const CardReading *reading_of(const GpuReadings *readings, const char *uuid);

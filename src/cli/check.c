@@ -53,7 +53,7 @@ static uint64_t amount_of(const Part *part, const char *resource, Scope scope)
         total += part->amounts[i]->scope == scope && equal(part->amounts[i]->resource, resource)
                      ? part->amounts[i]->value
                      : 0;
-    return equal(resource, RESOURCE_MEMORY) ? total : total / WHOLE;
+    return equal(resource, RESOURCE_MEMORY) ? total : divide_up(total, WHOLE);
 }
 
 /* What each task asks for counts too, if it is known how many a node has. */
@@ -67,13 +67,18 @@ static uint64_t on_each_node(const Part *part, const char *resource)
 
 static json_t *describe_part(const Part *part)
 {
+    const Amount *gpu = part_amount(part, RESOURCE_GPU);
     const Member fields[] = {
         {"nodes", json_count_or_null(part->min_nodes)},
         {"tasks", json_count_or_null(part->tasks)},
         {"tasks_per_node", json_count_or_null(part->tasks_per_node)},
         {"cpus_per_task", json_count_or_null(amount_of(part, RESOURCE_CPU, SCOPE__PER_TASK))},
         {"gpus", json_count_or_null(amount_of(part, RESOURCE_GPU, SCOPE__PER_JOB))},
-        {"gpus_per_node", json_count_or_null(on_each_node(part, RESOURCE_GPU))},
+        {"gpus_per_node", gpu && gpu->value % WHOLE
+                              ? gpu->value > 1 ? json_real((double)gpu->value / WHOLE) : json_null()
+                              : json_count_or_null(on_each_node(part, RESOURCE_GPU))},
+        {"gpu_memory_mib", json_count_or_null(gpu ? gpu->item_memory_mib : 0)},
+        {"shards", json_count_or_null(gpu ? gpu->shards : 0)},
         {"gpus_per_task", json_count_or_null(amount_of(part, RESOURCE_GPU, SCOPE__PER_TASK))},
         {"memory_per_node_mib", json_count_or_null(on_each_node(part, RESOURCE_MEMORY))},
         {"memory_per_task_mib", json_count_or_null(amount_of(part, RESOURCE_MEMORY, SCOPE__PER_TASK))},
@@ -136,7 +141,7 @@ static bool check(Arena *arena, const char *dialect, const char *path, Error *er
         !demand_from_parts(arena, translation.request->parts, translation.request->n_parts, 0, &demand,
                            error))
         return false;
-    json_print(describe(arena, &translation, &demand), JSON_INDENT(2));
+    json_print(describe(arena, &translation, &demand), JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     putchar('\n');
     return true;
 }

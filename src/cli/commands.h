@@ -6,7 +6,8 @@
 
 #define EXIT_USAGE 2
 
-Command up_main, down_main, env_main, config_main, doctor_main, check_main;
+Command up_main, down_main, env_main, config_main, doctor_main, check_main, why_main, report_main,
+    simulate_main;
 
 /* The settings of every subcommand start with this. */
 typedef struct {

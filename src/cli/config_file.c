@@ -22,106 +22,84 @@ typedef struct {
     Bitset keys_seen;
 } Reader;
 
-static void open_on(Reader *reader, void *section)
-{
-    APPEND(reader->arena, reader->sections, reader->section_count, section);
-}
+/* The sections of one kind, as a repeated field of the configuration. */
+typedef struct __attribute__((may_alias)) {
+    size_t count;
+    Section **items;
+} Sections;
 
-static bool open_cluster(Reader *reader, Strings names, Error *error)
-{
-    open_on(reader, reader->config);
-    return !names.count || fail(error, "[cluster] takes no name; write name = %s under it", names.items[0]);
-}
-
-static bool open_nodes(Reader *reader, Strings names, Error *error)
-{
-    NodeSettings *section = NEW(reader->arena, node_settings);
-    section->line = reader->line;
-    section->names = hostlist_format(reader->arena, names);
-    ADD(reader->arena, reader->config, nodes, section);
-    open_on(reader, section);
-    return names.count || fail(error, "the section needs its nodes' names, as in [node gpu[1-4]]");
-}
-
-static bool open_queues(Reader *reader, Strings names, Error *error)
-{
-    Config *config = reader->config;
-    for (size_t i = 0; i < names.count; i++) {
-        QueueSettings *queue = config_queue(config, names.items[i]);
-        if (!queue && config->n_queues == BITSET_SIZE)
-            return fail(error, "a cluster can have at most %u queues", BITSET_SIZE);
-        if (!queue) {
-            ADD(reader->arena, config, queues, queue = NEW(reader->arena, queue_settings));
-            queue->name = copy_text(reader->arena, names.items[i]);
-            queue->line = reader->line;
-        }
-        open_on(reader, queue);
-    }
-    return names.count || fail(error, "the section needs the queue's name, as in [queue short]");
-}
-
-static bool open_accounts(Reader *reader, Strings names, Error *error)
-{
-    Config *config = reader->config;
-    for (size_t i = 0; i < names.count; i++) {
-        if (config->n_accounts == MAX_ACCOUNTS)
-            return fail(error, "a cluster can have at most %d accounts", MAX_ACCOUNTS);
-        AccountSettings *account = config_account(config, names.items[i]);
-        if (!account) {
-            ADD(reader->arena, config, accounts, account = NEW(reader->arena, account_settings));
-            account->name = copy_text(reader->arena, names.items[i]);
-            account->line = reader->line;
-        }
-        open_on(reader, account);
-    }
-    return names.count || fail(error, "the section needs the account's name, as in [account vision]");
-}
-
-static bool open_resources(Reader *reader, Strings names, Error *error)
-{
-    Config *config = reader->config;
-    for (size_t i = 0; i < names.count; i++) {
-        ResourceSettings *resource = config_resource(config, names.items[i]);
-        if (!resource && config->n_resources == MAX_RESOURCES)
-            return fail(error, "a cluster can have at most %d resources", MAX_RESOURCES);
-        if (!resource) {
-            ADD(reader->arena, config, resources, resource = NEW(reader->arena, resource_settings));
-            resource->name = copy_text(reader->arena, names.items[i]);
-            resource->line = reader->line;
-            resource->meaning =
-                equal(resource->name, RESOURCE_GPU) ? MEANING__MEANS_GPU : MEANING__MEANS_LABEL;
-        }
-        open_on(reader, resource);
-    }
-    return names.count || fail(error, "the section needs the resource's name, as in [resource cuda]");
-}
-
-static bool open_pes(Reader *reader, Strings names, Error *error)
-{
-    Config *config = reader->config;
-    for (size_t i = 0; i < names.count; i++) {
-        PeSettings *pe = config_pe(config, names.items[i]);
-        if (!pe && config->n_pes == MAX_RESOURCES)
-            return fail(error, "a cluster can have at most %d parallel environments", MAX_RESOURCES);
-        if (!pe) {
-            ADD(reader->arena, config, pes, pe = NEW(reader->arena, pe_settings));
-            pe->name = copy_text(reader->arena, names.items[i]);
-            pe->line = reader->line;
-        }
-        open_on(reader, pe);
-    }
-    return names.count || fail(error, "the section needs the parallel environment's name, as in [pe openmp]");
-}
-
-static const struct {
+typedef struct {
     const char *name;
     const ConfigKey *keys;
-    bool (*open)(Reader *reader, Strings names, Error *error);
-} section_kinds[] = {
-    {"cluster", cluster_keys, open_cluster},     {"node", node_keys, open_nodes},
-    {"queue", queue_keys, open_queues},          {"account", account_keys, open_accounts},
-    {"resource", resource_keys, open_resources}, {"pe", pe_keys, open_pes},
+    const ProtobufCMessageDescriptor *type;
+    size_t offset, most;
+    const char *plural, *example;
+} SectionKind;
+
+enum {
+    CLUSTER,
+    NODES
 };
+
+static const SectionKind section_kinds[] = {
+    [CLUSTER] = {"cluster", cluster_keys},
+    [NODES] = {"node", node_keys, &node_settings__descriptor, offsetof(Config, n_nodes), SIZE_MAX, "nodes",
+               "gpu[1-4]"},
+    {"queue", queue_keys, &queue_settings__descriptor, offsetof(Config, n_queues), BITSET_SIZE, "queues",
+     "short"},
+    {"account", account_keys, &account_settings__descriptor, offsetof(Config, n_accounts), MAX_ACCOUNTS,
+     "accounts", "vision"},
+    {"resource", resource_keys, &resource_settings__descriptor, offsetof(Config, n_resources), MAX_RESOURCES,
+     "resources", "cuda"},
+    {"pe", pe_keys, &pe_settings__descriptor, offsetof(Config, n_pes), MAX_RESOURCES, "parallel environments",
+     "openmp"},
+    {"qos", qos_keys, &qos_settings__descriptor, offsetof(Config, n_qos), MAX_RESOURCES,
+     "qualities of service", "urgent"},
+    {"user", user_keys, &user_settings__descriptor, offsetof(Config, n_users), MAX_ACCOUNTS,
+     "users with limits of their own", "guest"},
+    {"reservation", reservation_keys, &reservation_settings__descriptor, offsetof(Config, n_reservations),
+     MAX_RESOURCES, "reservations", "course"},
+};
+
+static Sections *sections_of(const Config *config, const SectionKind *kind)
+{
+    return (Sections *)((char *)config + kind->offset);
+}
+
+/* Sections of nodes add up later, so each is kept as it is. */
+static bool open_section(Reader *reader, const SectionKind *kind, const char *name, Error *error)
+{
+    Sections *all = sections_of(reader->config, kind);
+    Section *section = kind == &section_kinds[NODES] ? NULL : config_section(all->items, all->count, name);
+    if (!section && all->count == kind->most)
+        return fail(error, "a cluster can have at most %zu %s", kind->most, kind->plural);
+    if (!section) {
+        APPEND(reader->arena, all->items, all->count, section = message_new(reader->arena, kind->type));
+        section->name = copy_text(reader->arena, name);
+        section->line = reader->line;
+        if (kind->keys == resource_keys && equal(name, RESOURCE_GPU))
+            ((ResourceSettings *)section)->meaning = MEANING__MEANS_GPU;
+    }
+    APPEND(reader->arena, reader->sections, reader->section_count, section);
+    return true;
+}
+
+static bool open_sections(Reader *reader, const SectionKind *kind, Strings names, Error *error)
+{
+    if (kind == &section_kinds[CLUSTER]) {
+        APPEND(reader->arena, reader->sections, reader->section_count, reader->config);
+        return !names.count ||
+               fail(error, "[cluster] takes no name; write name = %s under it", names.items[0]);
+    }
+    if (!names.count)
+        return fail(error, "the section needs a name, as in [%s %s]", kind->name, kind->example);
+    if (kind == &section_kinds[NODES])
+        return open_section(reader, kind, hostlist_format(reader->arena, names), error);
+    for (size_t i = 0; i < names.count; i++)
+        if (!open_section(reader, kind, names.items[i], error))
+            return false;
+    return true;
+}
 
 static bool read_heading(Reader *reader, char *line, Error *error)
 {
@@ -141,12 +119,14 @@ static bool read_heading(Reader *reader, char *line, Error *error)
             (Reader){reader->arena, reader->config, reader->line, section_kinds[i].keys, NULL, 0, {{0}}};
         Strings names;
         return hostlist_set(&scratch, list ?: "", &names, error) &&
-               section_kinds[i].open(reader, names, error);
+               open_sections(reader, &section_kinds[i], names, error);
     }
-    return fail(error, "there is no section [%s]%s", guess.typed,
-                or_else(guess_hint(&scratch, &guess, ""),
-                        "; there are [cluster], [node NAMES], [queue NAME], "
-                        "[account NAME], [resource NAME] and [pe NAME]"));
+    return fail(
+        error, "there is no section [%s]%s", guess.typed,
+        or_else(
+            guess_hint(&scratch, &guess, ""),
+            "; there are [cluster], [node NAMES], [queue NAME], "
+            "[account NAME], [user NAME], [qos NAME], [reservation NAME], [resource NAME] and [pe NAME]"));
 }
 
 static const ConfigKey *find_key(const Reader *reader, const char *name, Error *error)
@@ -243,15 +223,11 @@ char *config_format(Arena *arena, const Config *config)
 {
     Text text = text_new(arena);
     format_section(&text, "cluster", "", cluster_keys, config);
-    for (size_t i = 0; i < config->n_nodes; i++)
-        format_section(&text, "node", config->nodes[i]->names, node_keys, config->nodes[i]);
-    for (size_t i = 0; i < config->n_queues; i++)
-        format_section(&text, "queue", config->queues[i]->name, queue_keys, config->queues[i]);
-    for (size_t i = 0; i < config->n_accounts; i++)
-        format_section(&text, "account", config->accounts[i]->name, account_keys, config->accounts[i]);
-    for (size_t i = 0; i < config->n_resources; i++)
-        format_section(&text, "resource", config->resources[i]->name, resource_keys, config->resources[i]);
-    for (size_t i = 0; i < config->n_pes; i++)
-        format_section(&text, "pe", config->pes[i]->name, pe_keys, config->pes[i]);
+    for (const SectionKind *kind = &section_kinds[NODES]; kind < section_kinds + LENGTH(section_kinds);
+         kind++) {
+        const Sections *all = sections_of(config, kind);
+        for (size_t i = 0; i < all->count; i++)
+            format_section(&text, kind->name, all->items[i]->name, kind->keys, all->items[i]);
+    }
     return text.data;
 }

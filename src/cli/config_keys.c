@@ -7,7 +7,9 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "base/hostlist.h"
+#include "base/moments.h"
 #include "base/request.h"
+#include "base/system.h"
 #include "base/typed.h"
 #include "base/units.h"
 #include "discovery/discovery.h"
@@ -85,6 +87,11 @@ static Strings write_count(Arena *arena, const void *section, const void *field)
     return one(arena, count ? format(arena, "%u", count) : NULL);
 }
 
+static bool read_number(const Value *value, void *field, Error *error)
+{
+    return parse_count(value->text, 0, MAX_TASKS, field, error);
+}
+
 static bool read_size(const Value *value, void *field, Error *error)
 {
     return parse_size(value->text, field, error) && (*(uint64_t *)field || fail(error, "it cannot be 0"));
@@ -113,6 +120,31 @@ static bool read_seconds(const Value *value, void *field, Error *error)
         return parse_count(value->text, 1, MAX_SECONDS, field, error);
     return read_duration(value, field, error) &&
            (*(uint32_t *)field || fail(error, "it must be at least a second"));
+}
+
+static bool read_span(const Value *value, void *field, Error *error)
+{
+    *(uint32_t *)field = MAX_SECONDS;
+    return strcasecmp(value->text, "never") == 0 ||
+           (read_duration(value, field, error) &&
+            (*(uint32_t *)field || fail(error, "it must be at least a second, or never")));
+}
+
+static Strings write_span(Arena *arena, const void *section, const void *field)
+{
+    return *(const uint32_t *)field == MAX_SECONDS ? one(arena, "never")
+                                                   : write_duration(arena, section, field);
+}
+
+static bool read_moment(const Value *value, void *field, Error *error)
+{
+    return parse_moment(value->text, wall_clock(), LOOKING_AHEAD, field, error);
+}
+
+static Strings write_moment(Arena *arena, const void *section, const void *field)
+{
+    Millis time = *(const Millis *)field;
+    return one(arena, time ? format_time(arena, time) : NULL);
 }
 
 static bool read_flag(const Value *value, void *field, Error *error)
@@ -190,9 +222,14 @@ static bool read_gpu_detail(ItemSettings *gpus, const char *word, Error *error)
             return true;
         }
     }
+    if (after_prefix(word, "memory="))
+        return parse_size(after_prefix(word, "memory="), &gpus->memory_mib, error);
+    if (after_prefix(word, "shards="))
+        return parse_count(after_prefix(word, "shards="), 1, WHOLE, &gpus->shards, error);
     gpus->off |= equal(word, "off");
     return equal(word, "off") ||
-           fail(error, "\"%s\" is none of type=NAME, cores=RANGES, file=PATH and off", word);
+           fail(error, "\"%s\" is none of type=NAME, cores=RANGES, file=PATH, memory=SIZE, shards=N and off",
+                word);
 }
 
 static bool read_gpus(const Value *value, void *field, Error *error)
@@ -222,6 +259,10 @@ static Strings write_gpus(Arena *arena, const void *section, const void *field)
             if (*text)
                 text_format(&line, " %s%s", gpu_details[d].prefix, quoted_if_need_be(arena, text));
         }
+        if (node->gpus[i]->memory_mib)
+            text_format(&line, " memory=%s", format_size(arena, node->gpus[i]->memory_mib));
+        if (node->gpus[i]->shards)
+            text_format(&line, " shards=%u", node->gpus[i]->shards);
         text_add(&line, node->gpus[i]->off ? " off" : "");
         strings_add(arena, &lines, line.data);
     }
@@ -294,6 +335,16 @@ static Strings write_per(Arena *arena, const void *section, const void *field)
     return one(arena, per < LENGTH(per_words) ? per_words[per] : NULL);
 }
 
+static bool read_policy(const Value *value, void *field, Error *error)
+{
+    return policy_parse(value->text, field, error);
+}
+
+static Strings write_policy(Arena *arena, const void *section, const void *field)
+{
+    return one(arena, *(const Policy *)field ? policy_name(*(const Policy *)field) : NULL);
+}
+
 static const char *const slot_rules[] = {[SLOT_RULE__SLOTS_ON_ONE_NODE] = "one_node",
                                          [SLOT_RULE__SLOTS_FILL_NODES] = "fill",
                                          [SLOT_RULE__SLOTS_SPREAD] = "spread"};
@@ -343,7 +394,26 @@ static const ValueKind a_name = {read_name, write_text, false}, a_path = {read_f
                        some_maps = {read_map, write_maps, true}, a_hook = {read_hook, write_text, false},
                        a_group = {read_group, write_count, false},
                        a_meaning = {read_meaning, write_meaning, false}, a_per = {read_per, write_per, false},
-                       a_slot_rule = {read_slot_rule, write_slot_rule, false};
+                       a_slot_rule = {read_slot_rule, write_slot_rule, false},
+                       a_number = {read_number, write_count, false}, a_span = {read_span, write_span, false},
+                       a_moment = {read_moment, write_moment, false},
+                       a_policy = {read_policy, write_policy, false};
+
+/* clang-format off */
+#define LIMIT_KEYS(type) \
+    {"max_running", &a_count, offsetof(type, max_running)}, \
+    {"max_gpus", &a_count, offsetof(type, max_gpus)}
+#define EACH_USER_KEYS(type) \
+    {"max_running_per_user", &a_count, offsetof(type, max_running_per_user)}, \
+    {"max_gpus_per_user", &a_count, offsetof(type, max_gpus_per_user)}
+#define ACCESS_KEYS(type) \
+    {"users", &some_names, offsetof(type, n_users)}, \
+    {"accounts", &some_names, offsetof(type, n_accounts)}
+#define PRIORITY_KEYS(type) \
+    {"priority", &a_number, offsetof(type, priority)}, \
+    {"preempts", &some_names, offsetof(type, n_preempts)}, \
+    {"grace", &some_seconds, offsetof(type, grace_s)}
+/* clang-format on */
 
 const ConfigKey cluster_keys[] = {
     {"name", &a_name, offsetof(Config, name)},
@@ -360,6 +430,14 @@ const ConfigKey cluster_keys[] = {
     {"script_prolog", &a_hook, offsetof(Config, script_prolog)},
     {"script_epilog", &a_hook, offsetof(Config, script_epilog)},
     {"first_job_group", &a_group, offsetof(Config, first_job_group)},
+    {"policy", &a_policy, offsetof(Config, policy)},
+    {"fair_share_half_life", &a_span, offsetof(Config, half_life_s)},
+    EACH_USER_KEYS(Config),
+    {"idle_gpu_warning", &a_span, offsetof(Config, idle_gpu_warning_s)},
+    {"idle_gpu_limit", &a_span, offsetof(Config, idle_gpu_limit_s)},
+    {"gpu_recovery", &a_span, offsetof(Config, gpu_recovery_s)},
+    {"tolerated_gpu_processes", &some_names, offsetof(Config, n_tolerated_gpu_processes)},
+    {"unkillable_timeout", &some_seconds, offsetof(Config, unkillable_timeout_s)},
     {0},
 };
 
@@ -381,10 +459,12 @@ const ConfigKey queue_keys[] = {
     {"exclusive", &a_flag, offsetof(QueueSettings, exclusive)},
     {"max_time", &a_duration, offsetof(QueueSettings, max_time_s)},
     {"default_time", &a_duration, offsetof(QueueSettings, default_time_s)},
-    {"max_running_per_user", &a_count, offsetof(QueueSettings, max_running_per_user)},
+
     {"default_gpus", &a_count, offsetof(QueueSettings, default_gpus)},
-    {"max_running", &a_count, offsetof(QueueSettings, max_running)},
-    {"max_gpus_per_user", &a_count, offsetof(QueueSettings, max_gpus_per_user)},
+    LIMIT_KEYS(QueueSettings),
+    EACH_USER_KEYS(QueueSettings),
+    PRIORITY_KEYS(QueueSettings),
+    ACCESS_KEYS(QueueSettings),
     {"max_job_nodes", &a_count, offsetof(QueueSettings, max_job_nodes)},
     {"max_job_cpus", &a_count, offsetof(QueueSettings, max_job_cpus)},
     {"max_job_gpus", &a_count, offsetof(QueueSettings, max_job_gpus)},
@@ -404,6 +484,8 @@ const ConfigKey account_keys[] = {
     {"shares", &a_count, offsetof(AccountSettings, shares)},
     {"users", &some_names, offsetof(AccountSettings, n_users)},
     {"default_for", &some_names, offsetof(AccountSettings, n_default_for)},
+    LIMIT_KEYS(AccountSettings),
+    EACH_USER_KEYS(AccountSettings),
     {0},
 };
 
@@ -418,5 +500,25 @@ const ConfigKey resource_keys[] = {
 
 const ConfigKey pe_keys[] = {
     {"slots", &a_slot_rule, offsetof(PeSettings, rule)},
+    {0},
+};
+
+const ConfigKey qos_keys[] = {
+    {"max_time", &a_duration, offsetof(QosSettings, max_time_s)},
+    LIMIT_KEYS(QosSettings),
+    EACH_USER_KEYS(QosSettings),
+    PRIORITY_KEYS(QosSettings),
+    ACCESS_KEYS(QosSettings),
+    {0},
+};
+
+const ConfigKey user_keys[] = {LIMIT_KEYS(UserSettings), {0}};
+
+const ConfigKey reservation_keys[] = {
+    {"nodes", &some_hosts, offsetof(ReservationSettings, nodes)},
+    {"start", &a_moment, offsetof(ReservationSettings, start)},
+    {"end", &a_moment, offsetof(ReservationSettings, end)},
+    {"maintenance", &a_flag, offsetof(ReservationSettings, maintenance)},
+    ACCESS_KEYS(ReservationSettings),
     {0},
 };

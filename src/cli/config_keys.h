@@ -27,4 +27,5 @@ typedef struct {
 } ConfigKey;
 
 /* Each ends with an entry that has no name. */
-extern const ConfigKey cluster_keys[], node_keys[], queue_keys[], account_keys[], resource_keys[], pe_keys[];
+extern const ConfigKey cluster_keys[], node_keys[], queue_keys[], account_keys[], resource_keys[], pe_keys[],
+    qos_keys[], user_keys[], reservation_keys[];

@@ -13,6 +13,9 @@ static const struct {
     {"down", down_main, "stop this machine's daemons"},
     {"config", config_main, "show the configuration, or apply a file"},
     {"doctor", doctor_main, "show this machine's hardware, and what is enforced on it"},
+    {"why", why_main, "say why a job waits or has ended, and what would start it"},
+    {"report", report_main, "compare the GPU time that jobs held with what they used"},
+    {"simulate", simulate_main, "try a policy on a trace, or on this cluster's history"},
     {"check", check_main, "read a job script and print its request"},
 };
 

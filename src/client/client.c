@@ -99,6 +99,18 @@ Reply *call_via(Arena *arena, Route route, Call *call, Error *error)
     return NULL;
 }
 
+bool call_for_pages(Route route, Call *call, PageReader *read, void *context, Error *error)
+{
+    do {
+        SCRATCH(scratch);
+        const Reply *page = call_patiently(&scratch, route, call, error);
+        if (!page || !read(page, context, error))
+            return false;
+        call->cursor = page->cursor;
+    } while (call->cursor);
+    return true;
+}
+
 Reply *call_cluster(Arena *arena, Call *call, Error *error)
 {
     return call_via(arena, route_to(arena, NULL), call, error);

@@ -21,6 +21,9 @@ Route route_to(Arena *arena, const char *directory);
 
 /* A refusal is a failure, of the reply's kind. A listing comes back whole. */
 MUST_CHECK Reply *call_via(Arena *arena, Route route, Call *call, Error *error);
+/* The same a page at a time, for a listing of any length. A page lasts only while it is being read. */
+typedef bool PageReader(const Reply *page, void *context, Error *error);
+MUST_CHECK bool call_for_pages(Route route, Call *call, PageReader *read, void *context, Error *error);
 MUST_CHECK Reply *call_cluster(Arena *arena, Call *call, Error *error);
 
 /* The reply has the job. If it has yet to get there, this waits, however long that takes. */

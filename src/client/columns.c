@@ -136,16 +136,6 @@ bool listing_sort(Listing rows, ColumnTable table, const char *keys, Error *erro
     return true;
 }
 
-/* Counts UTF-8 characters, up to `most`, and says how many bytes those are. */
-static size_t count_characters(const char *text, size_t most, size_t *bytes)
-{
-    size_t count = 0;
-    for (*bytes = 0; text[*bytes] && count < most; count++)
-        while ((text[++*bytes] & 0xC0) == 0x80)
-            continue;
-    return count;
-}
-
 static void print_cell(const Cell *cell, const char *value, bool may_cut)
 {
     size_t bytes, shown = count_characters(value, may_cut && cell->width ? cell->width : SIZE_MAX, &bytes);

@@ -21,13 +21,13 @@ static const struct {
     {"mail_address", AT_ANY_TIME},
     {"time_limit_s", AT_ANY_TIME},
     {"nice", WHILE_PENDING},
-    {"account", WHILE_PENDING},
-    {"qos", WHILE_PENDING},
+    {"account", IF_ADMITTED},
+    {"qos", IF_ADMITTED},
     {"begin_time", WHILE_PENDING},
     {"dependencies", WHILE_PENDING},
     {"any_dependency", WHILE_PENDING},
     {"program", WHILE_PENDING},
-    {"reservation", WHILE_PENDING},
+    {"reservation", IF_ADMITTED},
     {"resources", WHILE_PENDING},
     {"queue", IF_ADMITTED},
     {"parts", IF_ADMITTED},
@@ -91,20 +91,6 @@ static bool check_rights(const Visit *visit, const Job *job, Request *request, E
            operators_only(visit, "give a running job more time", error);
 }
 
-static bool admit_again(Visit *visit, Job *draft, Error *error)
-{
-    Request *request = draft->request;
-    if (!changes(visit, "queue"))
-        request->queue = job_queues(visit->arena, draft);
-    bool limits_differ = false; /* then each is its queue's default */
-    for (size_t i = 0; i < request->n_choices; i++)
-        limits_differ |= request->choices[i]->time_limit_s != request->choices[0]->time_limit_s;
-    if (limits_differ && !changes(visit, "time_limit_s"))
-        request->time_limit_s = 0;
-    return admit(visit->arena, &visit->controller->workload.cluster, draft, visit->controller->now,
-                 &(Strings){0}, error);
-}
-
 static bool change(Visit *visit, Target target, Error *error)
 {
     Workload *workload = &visit->controller->workload;
@@ -114,7 +100,9 @@ static bool change(Visit *visit, Target target, Error *error)
     bool needs_admission = false, new_dependencies = changes(visit, "dependencies");
     if (!check_unfinished(&draft, error) || !apply_fields(visit, &draft, &needs_admission, error) ||
         !check_rights(visit, target.job->record, draft.request, error) ||
-        !(needs_admission ? admit_again(visit, &draft, error) : admit_terms(draft.request, error)) ||
+        !(needs_admission ? admit_again(visit->arena, &workload->cluster, &draft,
+                                        STRINGS_OF(visit->call->amend, fields), visit->controller->now, error)
+                          : admit_terms(draft.request, error)) ||
         (new_dependencies &&
          !dependencies_admit(workload, draft.request, target.job, history->jobs, history->n_jobs, error)))
         return false;
@@ -163,7 +151,7 @@ static bool requeue(Visit *visit, Target target, Error *error)
 {
     LiveJob *job = target.job;
     const Job *record = job->record;
-    if (record->request->program->lifetime != LIFETIME__SCRIPT || !record->request->rerunnable)
+    if (!job_can_run_again(record))
         return refuse(error, REFUSAL__NOT_RERUNNABLE, "it is interactive, or asked never to run again");
     if (!record->n_shares)
         return visit->call->repeated || fail(error, "it has not started");
@@ -192,6 +180,7 @@ static bool suspend_or_resume(Visit *visit, Target target, Error *error)
         return true;
     record->suspended_ms += record->suspend_time ? now - record->suspend_time : 0;
     record->suspend_time = suspended ? now : 0;
+    job_retime(target.job);
     job_mark_changed(&visit->controller->workload, target.job);
     return true;
 }

@@ -34,6 +34,7 @@ static const struct {
     {CALL__BODY_SHOW_SCRIPT, ANY_USER, serve_show_script},
     {CALL__BODY_MEASURE, ANY_USER, serve_measure},
     {CALL__BODY_LIST_USAGE, ANY_USER, serve_list_usage},
+    {CALL__BODY_DIAGNOSE, ANY_USER, serve_diagnose},
     {CALL__BODY_DRAIN, OPERATOR, serve_drain},
 };
 

@@ -29,7 +29,7 @@ void call_handle(Controller *controller, Peer *peer, const Call *call, Occasion 
 typedef bool CallHandler(Visit *visit, Error *error);
 CallHandler serve_submit, serve_cancel, serve_list_jobs, serve_wait, serve_list_nodes, serve_show_config,
     serve_apply_config, serve_start_step, serve_check_step, serve_farewell, serve_amend, serve_drain,
-    serve_show_script, serve_measure, serve_list_usage;
+    serve_show_script, serve_measure, serve_list_usage, serve_diagnose;
 
 bool visit_is_operator(const Visit *visit);
 

@@ -10,10 +10,10 @@ bool serve_show_config(Visit *visit, Error *error)
     config->name = (char *)cluster->site->name;
     config->revision++;
     for (size_t i = 0; i < config->n_licences; i++) {
-        const Counter *counter =
-            counters_licence(visit->controller->workload.counters, config->licences[i]->name);
+
         ADD(arena, visit->reply, licences_in_use, message_copy(arena, &config->licences[i]->base));
-        visit->reply->licences_in_use[i]->count = counter ? counter->used : 0;
+        visit->reply->licences_in_use[i]->count =
+            limits_licences_used(&visit->controller->workload, config->licences[i]->name);
     }
     if (!config->n_queues)
         ADD(arena, config, queues, (QueueSettings *)cluster->site->default_queue->settings);
@@ -63,11 +63,10 @@ bool serve_apply_config(Visit *visit, Error *error)
     Rows *rows = rows_to_commit(controller);
     rows->config = message_copy(arena, &site->config->base);
     Strings dropped = {0};
-    cluster_set_site(&workload->cluster, site, arena, &dropped);
+    workload_set_site(workload, site, arena, &dropped);
     for (size_t i = 0; i < dropped.count; i++)
         ADD(arena, rows, dropped_nodes, dropped.items[i]);
-    lines_retry(&workload->lines);
-    controller->next_silence_check = controller->now;
+    controller->next_silence_check = controller->next_health_check = controller->now;
     note(controller, "%s applied a configuration", visit->caller->user);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "base/request.h"
 #include "controller/attendance.h"
 #include "controller/calls.h"
+#include "controller/health.h"
 #include "controller/mail.h"
 #include "controller/nodes.h"
 #include "controller/runs.h"
@@ -79,12 +80,12 @@ bool controller_restore(Controller *controller, const Rows *rows, Error *error)
         Site *site = site_new(rows->config, error);
         if (!site)
             return false;
-        cluster_set_site(cluster, site, &scratch, &(Strings){0});
+        workload_set_site(&controller->workload, site, &scratch, &(Strings){0});
     }
     for (size_t i = 0; i < rows->n_nodes; i++)
         cluster_adopt_record(cluster, cluster_ensure_node(cluster, rows->nodes[i]->name), rows->nodes[i]);
     for (size_t i = 0; i < rows->n_charges; i++)
-        ledger_restore(&controller->ledger, rows->charges[i]);
+        ledger_restore(controller, rows->charges[i]);
     for (size_t i = 0; i < rows->n_blobs; i++)
         blobs_restore(&controller->blobs, rows->blobs[i]);
     for (size_t i = 0; i < rows->n_jobs; i++) {
@@ -97,6 +98,8 @@ bool controller_restore(Controller *controller, const Rows *rows, Error *error)
             return false;
         if (job->state == JOB_STATE__RUNNING && job->request->mail_events)
             job_mark_changed(&controller->workload, live); /* which sets its alarm again */
+        if (job->state == JOB_STATE__ENDING)
+            job_await_ending(&controller->workload, live, controller->now);
         attendance_expect(controller, job, SECONDS(cluster->site->node_timeout_s));
     }
     for (size_t i = 0; i < rows->n_steps; i++)
@@ -157,6 +160,8 @@ void controller_received(Controller *controller, PeerId id, const Report *report
         run_ended(controller, peer, report->ended);
     } else if (report->body_case == REPORT__BODY_NEWS) {
         run_news(controller, peer, report->news);
+    } else if (report->body_case == REPORT__BODY_HEALTH) {
+        health_hear(controller, peer->node, report->health);
     } else if (report->body_case == REPORT__BODY_HANGUP) {
         waiters_drop(controller, peer, report->hangup->call);
     }
@@ -184,7 +189,7 @@ void controller_disconnected(Controller *controller, PeerId id, Millis now)
 static void charge(Controller *controller, const Job *job)
 {
     Rows *rows = rows_to_commit(controller);
-    Charge *entry = ledger_charge(&controller->ledger, job, controller->now);
+    Charge *entry = ledger_charge(controller, job);
     if (!rows->n_charges || rows->charges[rows->n_charges - 1] != entry)
         ADD(&controller->turn.arena, rows, charges, entry);
 }
@@ -250,12 +255,14 @@ Turn controller_end_turn(Controller *controller, Millis now)
     controller->now = now;
     nodes_check_silence(controller);
     attendance_check(controller);
+    health_check(controller);
     Millis next_retirement = retire_finished(controller);
-    bool more_to_try = schedule(&controller->workload, now);
+    Millis next_try = schedule(&controller->workload, now);
     act_on_changes(controller);
 
     Turn turn = controller->turn;
-    turn.wake_at = more_to_try ? now : MIN(next_retirement, gates_next_alarm(&controller->workload));
+    turn.wake_at = MIN(MIN(next_try, next_retirement),
+                       MIN(controller->next_health_check, gates_next_alarm(&controller->workload)));
     turn.wake_at = MIN(turn.wake_at, MIN(controller->next_silence_check, controller->next_attendance_check));
     controller->turn = empty_turn;
     return turn;

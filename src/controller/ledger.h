@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/units.h"
+#include "controller/controller.h"
 #include "store.pb-c.h"
 
 typedef struct {
@@ -10,7 +11,7 @@ typedef struct {
 } Ledger;
 
 /* Returns the entry, which lasts as long as the ledger. */
-Charge *ledger_charge(Ledger *ledger, const Job *job, Millis now);
-
-void ledger_restore(Ledger *ledger, const Charge *charge);
+Charge *ledger_charge(Controller *controller, const Job *job);
+/* It counts towards fair shares again, too. */
+void ledger_restore(Controller *controller, const Charge *charge);
 void ledger_destroy(Ledger *ledger);

@@ -2,7 +2,7 @@
 #include "base/request.h"
 #include "controller/selection.h"
 #include "controller/views.h"
-#include "core/scheduler.h"
+#include "core/explain.h"
 
 #define PAGE_JOBS 500
 #define PAGE_VISITS 20000
@@ -25,16 +25,19 @@ typedef struct {
 static void explain(Page *page, const LiveJob *job, JobView *view)
 {
     const Controller *controller = page->visit->controller;
-    KnownReason *known = &page->known[(uintptr_t)job->line % LENGTH(page->known)];
-    view->expected_start = expected_start(job, controller->now);
+    const Line *line =
+        job->ticket_count == 1 && line_first(job->tickets->line) != job->tickets ? job->tickets->line : NULL;
+    KnownReason *known = &page->known[(uintptr_t)line % LENGTH(page->known)];
+    view_rank(page->visit, view, job);
+    if (page->query->forecast || page->query->explain)
+        view_forecast(page->visit, view, job);
     if (page->query->explain) {
         view_explain(page->visit, view, job);
-    } else if (!job->line || job == job->line->jobs) {
+    } else if (!line) {
         view->reason = explain_wait(&controller->workload, job, controller->now, NULL);
     } else {
-        if (known->line != job->line)
-            *known =
-                (KnownReason){job->line, explain_wait(&controller->workload, job, controller->now, NULL)};
+        if (known->line != line)
+            *known = (KnownReason){line, explain_wait(&controller->workload, job, controller->now, NULL)};
         view->reason = known->reason;
     }
 }
@@ -45,8 +48,11 @@ static JobView *offer(Page *page, const Job *record)
     const Indexes *tasks = selection_meant(page->visit->arena, &page->selection, record);
     if (!tasks)
         return NULL;
-    JobView *view = view_add(page->visit, record, tasks);
     const LiveJob *live = workload_job(&page->visit->controller->workload, record->id);
+    /* What a running job has used is stored only now and then. */
+    bool is_running = live && record->state == JOB_STATE__RUNNING &&
+                      live->record->state == JOB_STATE__RUNNING && same_run(live->record->run, record->run);
+    JobView *view = view_add(page->visit, is_running ? live->record : record, tasks);
     if (live && record->state == JOB_STATE__PENDING && live->record->state == JOB_STATE__PENDING)
         explain(page, live, view);
     if (live && page->query->steps && !page->query->history)

@@ -1,9 +1,10 @@
 /* Lists the queues, and the nodes a page at a time. */
 #include "controller/calls.h"
+#include "core/explain.h"
 
 #define PAGE_NODES 500
 
-static const char *reason_for(const Node *node)
+static const char *reason_for(Arena *arena, const Node *node)
 {
     if (*node->record->drain_reason)
         return node->record->drain_reason;
@@ -11,7 +12,7 @@ static const char *reason_for(const Node *node)
         return "Has not joined";
     if (!node->peer)
         return "Not responding";
-    return node->strays ? "Ending jobs that were given up" : "";
+    return node->strays ? "Ending jobs that were given up" : explain_withheld(arena, node);
 }
 
 static NodeView *view_of(Visit *visit, const Node *node)
@@ -24,21 +25,37 @@ static NodeView *view_of(Visit *visit, const Node *node)
     view->up = node->peer && !node->strays;
     view->drained = *node->record->drain_reason != '\0';
     view->set_down = node->record->set_down;
-    view->reason = (char *)reason_for(node);
+    view->reason = (char *)reason_for(arena, node);
     view->since = node->record->drain_time ?: node->since ?: visit->controller->started;
     view->machine = node->record->machine ? arena_copy(arena, node->record->machine, sizeof(Machine))
                                           : NEW(arena, machine);
-    view->machine->inventory = hardware->inventory;
+    view->machine->inventory = bitset_count(&hardware->withheld)
+                                   ? message_copy(arena, &hardware->inventory->base)
+                                   : hardware->inventory;
+    BITSET_FOREACH (item, &hardware->withheld) {
+        view->machine->inventory->items[item]->off = true;
+        ADD(arena, view, troubles, (Trouble *)node_trouble(node, hardware->inventory->items[item]));
+    }
+    view->change = node->record->change;
+    view->change_time = node->record->change_time;
+    const Reservation *reservation =
+        node_closed_by(node, &(View){VIEW_NOW, visit->controller->now, visit->controller->now + 1});
+    view->reserved = reservation != NULL;
+    view->in_maintenance = reservation && reservation->settings->maintenance;
     view->features = hardware->features.items;
     view->n_features = hardware->features.count;
     BITSET_FOREACH (index, &node->queues)
         ADD(arena, view, queues, site->queues[index].settings->name);
 
-    Capacity used = capacity_minus(&hardware->total, &node->free);
-    view->used_cpus = hardware_cpus(hardware, &used.cores);
+    Capacity used = hardware->total;
+    capacity_subtract(&used, &node->free);
+    Capacity touched = capacity_rounded_up(&used);
+    view->used_cpus = hardware_cpus(hardware, &touched.cores);
     view->used_memory_mib = used.memory_mib;
-    BITSET_FOREACH (index, &used.items)
+    BITSET_FOREACH (index, &touched.items) {
         ADD(arena, view, used_items, index);
+        ADD(arena, view, used_thousandths, capacity_amount(&used, index));
+    }
     for (const Holding *holding = node->holdings; holding; holding = holding->next)
         view->ending_jobs |= holding->job->record->state != JOB_STATE__RUNNING;
     return view;

@@ -1,11 +1,12 @@
 #include "controller/mail.h"
 
 #include "base/request.h"
+#include "base/usage.h"
 #include "core/dependencies.h"
 
 static void post(Controller *controller, LiveJob *job, const Job *subject, MailEvent event)
 {
-    uint32_t wanted = job->record->request->mail_events, bit = 1U << event;
+    uint32_t wanted = job->record->request->mail_events | MAIL_BIT(IDLE_GPUS), bit = 1U << event;
     LiveJob *keeper = job->kin.family && !(wanted & MAIL_BIT(EACH_TASK)) ? job->kin.family->first : NULL;
     uint32_t *mailed = keeper ? &keeper->record->tally->mailed : &job->record->mailed;
     if (!(wanted & bit) || *mailed & bit)
@@ -57,6 +58,8 @@ static void consider_ended(Controller *controller, LiveJob *job)
 void mail_consider(Controller *controller, LiveJob *job)
 {
     const Job *record = job->record;
+    if (record->state == JOB_STATE__RUNNING && job_gpu_use(record).idle_gpus && !controller->lacks_mailer)
+        post(controller, job, record, MAIL_EVENT__MAIL_IDLE_GPUS);
     if (!record->request->mail_events)
         return;
     if (job->earlier_run)

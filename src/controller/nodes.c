@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "controller/calls.h"
+#include "controller/health.h"
 #include "controller/runs.h"
 
 static bool check_hello(Controller *controller, const Peer *peer, const Hello *hello, Error *error)
@@ -70,23 +71,30 @@ static void conclude_earlier_life(Controller *controller, Node *node, const Hell
     }
 }
 
-/* `record` may point into the node's present one. */
-static void update_record(Controller *controller, Node *node, const NodeRecord *record)
+bool node_update_record(Controller *controller, Node *node, const NodeRecord *record)
 {
     if (message_equal(&record->base, &node->record->base))
-        return;
+        return false;
     NodeRecord *copy = message_copy(&controller->turn.arena, &record->base);
     cluster_adopt_record(&controller->workload.cluster, node, copy);
     Rows *rows = rows_to_commit(controller);
     ADD(&controller->turn.arena, rows, nodes, copy);
+    return true;
 }
 
 static void adopt_machine(Controller *controller, const Peer *peer, const Hello *hello)
 {
     NodeRecord record = *peer->node->record;
+    const Inventory *before = node_discovered(peer->node), *after = hello->machine->inventory;
+    char *change = before && after ? inventory_difference(&controller->turn.arena, before, after) : "";
+    if (*change) {
+        record.change = change;
+        record.change_time = controller->now;
+        note(controller, "the hardware of %s has changed: it %s", record.name, change);
+    }
     record.machine = hello->machine;
     record.agent_uid = peer->credentials.uid;
-    update_record(controller, peer->node, &record);
+    node_update_record(controller, peer->node, &record);
 }
 
 static void set_service(Controller *controller, Node *node, const char *reason, bool down)
@@ -95,7 +103,7 @@ static void set_service(Controller *controller, Node *node, const char *reason, 
     record.drain_reason = (char *)reason;
     record.drain_time = *reason ? controller->now : 0;
     record.set_down = down;
-    update_record(controller, node, &record);
+    node_update_record(controller, node, &record);
     lines_retry(&controller->workload.lines);
     note(controller, "%s %s%s", node->name, *reason ? "takes no more jobs: " : "takes jobs again", reason);
 }
@@ -110,11 +118,9 @@ static void stop_jobs_on(Controller *controller, const Node *node)
 {
     const char *detail = format(&controller->turn.arena, "%s was set down", node->name);
     for (const Holding *holding = node->holdings; holding; holding = holding->next) {
-        const Request *request = holding->job->record->request;
-        bool runs_again = request->rerunnable && request->program->lifetime == LIFETIME__SCRIPT;
         if (holding->job->record->state == JOB_STATE__RUNNING)
-            (runs_again ? job_requeue : job_stop)(&controller->workload, holding->job, OUTCOME__NODE_FAILED,
-                                                  detail, controller->now);
+            (job_can_run_again(holding->job->record) ? job_requeue : job_stop)(
+                &controller->workload, holding->job, OUTCOME__NODE_FAILED, detail, controller->now);
     }
 }
 
@@ -145,6 +151,8 @@ static void square_runs(Controller *controller, Peer *peer, const Hello *hello)
     DL_FOREACH (peer->node->holdings, holding) {
         holding->told = TOLD_NOTHING;
         holding->told_pace = PACE_UNKNOWN;
+        if (holding->job->record->state == JOB_STATE__ENDING)
+            job_await_ending(&controller->workload, holding->job, controller->now);
     }
     for (size_t i = 0; i < hello->n_runs; i++) {
         const RunReport *report = hello->runs[i];
@@ -178,6 +186,8 @@ void node_greeted(Controller *controller, Peer *peer, const Hello *hello)
 
     conclude_earlier_life(controller, node, hello);
     adopt_machine(controller, peer, hello);
+    if (hello->health)
+        health_hear(controller, node, hello->health);
     square_runs(controller, peer, hello);
     lines_retry(&controller->workload.lines);
 }

@@ -13,3 +13,5 @@ void node_drain(Controller *controller, Node *node, const char *reason);
 
 /* Ends the jobs of nodes that have been away for longer than the site allows. */
 void nodes_check_silence(Controller *controller);
+/* `record` may point into the node's present one. Returns whether it differs. */
+bool node_update_record(Controller *controller, Node *node, const NodeRecord *record);

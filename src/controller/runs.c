@@ -37,7 +37,8 @@ static void send_launch(Controller *controller, const Peer *peer, const Holding 
     launch.kill_wait_s = site->kill_wait_s;
     launch.items = holding->node->hardware.inventory->items;
     launch.n_items = holding->node->hardware.inventory->n_items;
-    BITSET_FOREACH (index, &holding->held.items)
+    Capacity held = capacity_rounded_up(&holding->held);
+    BITSET_FOREACH (index, &held.items)
         ADD(&scratch, &launch, granted, index);
     launch.cores = holding->node->hardware.inventory->cores;
     launch.n_cores = holding->node->hardware.inventory->n_cores;
@@ -52,12 +53,14 @@ static void send_launch(Controller *controller, const Peer *peer, const Holding 
     send_order(controller, peer, ORDER(LAUNCH, .launch = &launch));
 }
 
-static void send_stop(Controller *controller, const Peer *peer, RunId *run, Outcome outcome, bool at_once)
+static void send_stop(Controller *controller, const Peer *peer, const Job *job)
 {
     Stop stop = STOP__INIT;
-    stop.run = run;
-    stop.outcome = outcome;
-    stop.at_once = at_once;
+    stop.run = job->run;
+    stop.outcome = job->ending->outcome;
+    stop.detail = job->ending->detail;
+    stop.at_once = job->kill_at_once;
+    stop.grace_s = job->grace_s;
     send_order(controller, peer, ORDER(STOP, .stop = &stop));
 }
 
@@ -85,7 +88,7 @@ void run_instruct(Controller *controller, Holding *holding)
     if (job->state != JOB_STATE__RUNNING) {
         unsigned needed = job->kill_at_once ? TOLD_TO_KILL : TOLD_TO_STOP;
         if (holding->told < needed)
-            send_stop(controller, peer, job->run, job->ending->outcome, job->kill_at_once);
+            send_stop(controller, peer, job);
         holding->told = MAX(holding->told, needed);
         return;
     }
@@ -109,6 +112,17 @@ static void note_script_usage(LiveJob *job, const Usage *usage)
     usage_merge(job->record->script_usage, usage);
 }
 
+static void note_gpu_use(Controller *controller, Holding *holding, const GpuUse *use)
+{
+    if (!use)
+        return;
+    GpuUse *known = holding->share->gpu_use = holding->share->gpu_use ?: NEW(&holding->job->arena, gpu_use);
+    if (known->idle_gpus != use->idle_gpus)
+        job_mark_changed(&controller->workload, holding->job);
+    *known = *use;
+    known->base.n_unknown_fields = 0;
+}
+
 static void note_measured(Controller *controller, Holding *holding)
 {
     const LiveJob *job = holding->job;
@@ -127,11 +141,13 @@ void run_news(Controller *controller, const Peer *peer, const News *news)
     Job *job = holding->job->record;
     steps_hear(controller, holding, news->steps, news->n_steps);
     note_script_usage(holding->job, news->script_usage);
+    note_gpu_use(controller, holding, news->gpu_use);
     if (news->measured)
         note_measured(controller, holding);
     if (news->prepared && holding->share->preparing && job->state == JOB_STATE__RUNNING) {
         holding->share->preparing = false;
         job->start_time = controller->now;
+        job_retime(holding->job);
         job_mark_changed(&controller->workload, holding->job);
     }
 }
@@ -141,8 +157,7 @@ static bool runs_again(const Job *job, Outcome outcome)
     if (job_is_preparing(job))
         return (outcome == OUTCOME__PROLOG_FAILED || outcome == OUTCOME__NODE_FAILED) &&
                job->false_starts < MAX_FALSE_STARTS;
-    return outcome == OUTCOME__NODE_FAILED && job->request->rerunnable &&
-           job->request->program->lifetime == LIFETIME__SCRIPT;
+    return outcome == OUTCOME__NODE_FAILED && job_can_run_again(job);
 }
 
 static bool is_own_exit(Outcome outcome)
@@ -201,6 +216,7 @@ void run_conclude(Controller *controller, Holding *holding, const Ending *ending
     if (*ending->node_fault)
         node_drain(controller, holding->node, ending->node_fault);
     note_script_usage(job, ending->script_usage);
+    note_gpu_use(controller, holding, ending->gpu_use);
     steps_hear(controller, holding, ending->steps, ending->n_steps);
     steps_conclude(controller, holding);
     job_release(&controller->workload, holding);
@@ -210,7 +226,9 @@ void run_stop_stray(Controller *controller, Peer *peer, const RunId *run)
 {
     RunId *copy = message_copy(&peer->arena, &run->base);
     APPEND(&peer->arena, peer->strays, peer->node->strays, copy);
-    send_stop(controller, peer, copy, OUTCOME__NODE_FAILED, true);
+    Ending ending = ENDING__INIT;
+    ending.outcome = OUTCOME__NODE_FAILED;
+    send_stop(controller, peer, &(Job){.run = copy, .ending = &ending, .kill_at_once = true});
 }
 
 static void stray_ended(Controller *controller, Peer *peer, const RunId *run)

@@ -32,7 +32,7 @@ struct Controller {
     uint32_t owner;
     Millis started;
     Millis now;
-    Millis next_silence_check, next_attendance_check;
+    Millis next_silence_check, next_attendance_check, next_health_check;
     Turn turn;
 };
 

@@ -1,10 +1,10 @@
 /* Takes a new job. A submission that is repeated after a lost reply gets the same job back. */
+#include "base/hostlist.h"
 #include "base/indexes.h"
 #include "controller/attendance.h"
 #include "controller/calls.h"
 #include "core/admission.h"
 #include "core/dependencies.h"
-#include "core/reservation.h"
 
 /* For the command of an interactive job to call again. */
 #define ARRIVAL_TIME SECONDS(10)
@@ -40,19 +40,6 @@ static uint64_t keep_blob(Controller *controller, Bytes data)
     return blob->id;
 }
 
-static void describe_array(Arena *arena, Job *job)
-{
-    Indexes *tasks = job->request->array;
-    job->tally = NEW(arena, tally);
-    job->tally->all = tasks;
-    ArrayFacts *array = job->array = NEW(arena, array_facts);
-    array->id = job->id;
-    array->count = indexes_count(tasks);
-    array->first = indexes_first(tasks);
-    array->last = indexes_last(tasks);
-    array->step = job->request->array_step ?: 1;
-}
-
 static bool admit_job(Visit *visit, Job *job, const Rows *history, Error *error)
 {
     const Controller *controller = visit->controller;
@@ -66,7 +53,7 @@ static bool admit_job(Visit *visit, Job *job, const Rows *history, Error *error)
         return false;
     request->hold = request->hold ? HOLD__BY_OWNER : HOLD__NOT_HELD;
     if (request->array)
-        describe_array(visit->arena, job);
+        kin_describe_array(visit->arena, job);
     if (request->mail_events && controller->lacks_mailer)
         strings_add(visit->arena, &warnings,
                     "the controller's machine has no sendmail, so no mail will come");
@@ -81,7 +68,7 @@ static bool admit_job(Visit *visit, Job *job, const Rows *history, Error *error)
 static bool foretell(Visit *visit, const Job *record, Error *error)
 {
     Arena *arena = visit->arena;
-    const Workload *workload = &visit->controller->workload;
+    Workload *workload = &visit->controller->workload;
     JobView *view = NEW(arena, job_view);
     view->job = arena_copy(arena, record, sizeof *record);
     ADD(arena, visit->reply, jobs, view);
@@ -89,14 +76,15 @@ static bool foretell(Visit *visit, const Job *record, Error *error)
     if (!demand_from_parts(arena, record->request->parts, record->request->n_parts, record->owner->uid,
                            &demand, error))
         return false;
-    Millis start;
-    Placement placement =
-        foresee(arena, workload, site_queue(workload->cluster.site, record->request->queue), &demand, &start);
-    view->expected_start =
-        start == NEVER ? 0 : MAX(start, MAX(record->request->begin_time, visit->controller->now));
-    for (size_t i = 0; i < placement.count; i++) {
+    Millis now = visit->controller->now;
+    Estimate estimate = plan_estimate_newcomer(arena, workload, record, &demand, now);
+    view->expected_start = estimate.start == NEVER ? 0 : estimate.start;
+    Strings nodes;
+    if (!hostlist_expand(arena, estimate.nodes, &nodes, error))
+        return false;
+    for (size_t i = 0; i < nodes.count; i++) {
         ADD(arena, view->job, shares, NEW(arena, share));
-        view->job->shares[i]->node = placement.seats[i].node->name;
+        view->job->shares[i]->node = nodes.items[i];
     }
     return true;
 }

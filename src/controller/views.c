@@ -1,6 +1,6 @@
 #include "controller/views.h"
 
-#include "core/scheduler.h"
+#include "core/explain.h"
 
 JobView *view_add(Visit *visit, const Job *job, const Indexes *tasks)
 {
@@ -39,4 +39,19 @@ void view_explain(Visit *visit, JobView *view, const LiveJob *job)
     Error why;
     view->reason = explain_wait(&visit->controller->workload, job, visit->controller->now, &why);
     view->explanation = copy_text(visit->arena, why.message);
+}
+
+void view_rank(Visit *visit, JobView *view, const LiveJob *job)
+{
+    if (!job->tickets)
+        return;
+    view->priority = NEW(visit->arena, priority);
+    *view->priority = explain_priority(&visit->controller->workload, job, visit->controller->now);
+}
+
+void view_forecast(Visit *visit, JobView *view, const LiveJob *job)
+{
+    Estimate estimate = plan_estimate(&visit->controller->workload, job, visit->controller->now);
+    view->expected_start = estimate.start == NEVER ? 0 : estimate.start;
+    view->expected_nodes = copy_text(visit->arena, estimate.nodes);
 }

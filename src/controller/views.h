@@ -11,3 +11,6 @@ void view_add_live_steps(Visit *visit, JobView *view, const LiveJob *job);
 
 /* Says in words why a pending job waits. */
 void view_explain(Visit *visit, JobView *view, const LiveJob *job);
+/* These add a pending job's priority, and when and where it should start. */
+void view_rank(Visit *visit, JobView *view, const LiveJob *job);
+void view_forecast(Visit *visit, JobView *view, const LiveJob *job);

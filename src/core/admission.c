@@ -49,19 +49,28 @@ static void complete_part(Arena *arena, const Config *config, const QueueSetting
         part_add_amount(arena, part, RESOURCE_MEMORY, SCOPE__PER_CPU, config->default_memory_per_cpu_mib);
 }
 
-static bool apply_defaults(Arena *arena, const Site *site, const QueueSettings *queue, Request *request,
-                           Error *error)
+static uint32_t longest_limit(Terms terms)
 {
+    uint32_t longest =
+        MIN(terms.queue->settings->max_time_s ?: UINT32_MAX, terms.qos->settings->max_time_s ?: UINT32_MAX);
+    return longest == UINT32_MAX ? 0 : longest;
+}
+
+static bool apply_defaults(Arena *arena, const Site *site, Terms terms, Request *request, Error *error)
+{
+    const QueueSettings *queue = terms.queue->settings;
+    uint32_t longest = longest_limit(terms);
     request->queue = copy_text(arena, queue->name);
-    request->time_limit_s = request->time_limit_s ?: queue->default_time_s ?: queue->max_time_s;
-    bool may_be_cut = request->min_time_s && request->min_time_s <= queue->max_time_s &&
-                      request->time_limit_s > queue->max_time_s;
+    request->time_limit_s = request->time_limit_s ?: MIN(queue->default_time_s, longest ?: UINT32_MAX) ?: longest;
+    bool may_be_cut =
+        request->min_time_s && request->min_time_s <= longest && request->time_limit_s > longest;
     if (request->time_limit_s == LONGEST_ALLOWED || may_be_cut)
-        request->time_limit_s = queue->max_time_s;
-    if (queue->max_time_s && request->time_limit_s > queue->max_time_s)
-        return refuse(error, REFUSAL__OVER_TIME_LIMIT, "asks for %s; queue %s allows at most %s",
-                      format_duration(arena, request->time_limit_s), queue->name,
-                      format_duration(arena, queue->max_time_s));
+        request->time_limit_s = longest;
+    bool by_queue = longest == queue->max_time_s;
+    if (longest && request->time_limit_s > longest)
+        return refuse(error, REFUSAL__OVER_TIME_LIMIT, "asks for %s; %s %s allows at most %s",
+                      format_duration(arena, request->time_limit_s), by_queue ? "queue" : "QOS",
+                      by_queue ? queue->name : terms.qos->settings->name, format_duration(arena, longest));
     for (size_t i = 0; i < request->n_parts; i++)
         complete_part(arena, site->config, queue, request->parts[i]);
     return true;
@@ -91,18 +100,30 @@ static void blame_unknown_items(Arena *arena, const Cluster *cluster, const Item
 {
     Strings types = {0};
     bool map_known = false;
+    int64_t largest = -1; /* the memory of those of its type */
     for (size_t n = 0; n < cluster->node_count; n++) {
         const Hardware *hardware = &cluster->nodes[n]->hardware;
         BITSET_FOREACH (i, &hardware->total.items) {
             const Item *item = hardware->inventory->items[i];
-            if (item_matches(item, need->map, need->type))
+            if (need_share(need, item))
                 return;
+            if (item_matches(item, need->map, need->type))
+                largest = MAX(largest, (int64_t)item->memory_mib);
             map_known |= equal(item->map, need->map);
             if (equal(item->map, need->map) && *item->type && !strings_contain(types, item->type))
                 strings_add(arena, &types, item->type);
         }
     }
-    if (map_known)
+    if (largest >= 0 && need->item_memory_mib > (uint64_t)largest)
+        error_set(error, REFUSAL__NEVER_FITS, "asks for %s of a GPU's memory; %s",
+                  format_size(arena, need->item_memory_mib),
+                  largest ? format(arena, "the largest has %s", format_size(arena, (uint64_t)largest))
+                          : "that of the GPUs here is not known, unless a gpu line gives it as memory=");
+    else if (largest >= 0)
+        error_set(error, REFUSAL__NEVER_FITS, "asks for %s",
+                  need->shards ? "more shards than one GPU has"
+                               : "a part of a GPU, but those here are cut up already");
+    else if (map_known)
         error_set(error, REFUSAL__NEVER_FITS, "no %s is of type \"%s\"; the types are: %s", need->map,
                   need->type, or_else(strings_join(arena, types, ", "), "none"));
     else if (!equal(need->map, RESOURCE_GPU))
@@ -131,7 +152,7 @@ bool admit_size(const QueueSettings *queue, JobSize size, Error *error)
         {"nodes", size.nodes, queue->max_job_nodes},
         {"CPUs", size.cpus, queue->max_job_cpus},
         {"GPUs", size.gpus, queue->max_job_gpus},
-        {"GPUs", size.gpus, queue->max_gpus_per_user},
+
         {"MiB of memory", size.memory_mib, queue->max_job_memory_mib},
     };
     for (size_t i = 0; i < LENGTH(limits); i++)
@@ -142,6 +163,45 @@ bool admit_size(const QueueSettings *queue, JobSize size, Error *error)
     return true;
 }
 
+/* Where no users or accounts are named, it is open to all. */
+static bool check_access(const Site *site, const Job *job, const char *kind, const char *name, Strings users,
+                         Strings accounts, Error *error)
+{
+    bool is_in =
+        (!users.count && !accounts.count) || !job->owner->uid || strings_contain(users, job->owner->user);
+    for (const SiteAccount *account = site_account(site, job->owner->user, job->request->account); account;
+         account = account->parent)
+        is_in |= strings_contain(accounts, account->settings->name);
+    return is_in || refuse(error, REFUSAL__DENIED, "%s %s is only for some users%s, and %s is not among them",
+                           kind, name, accounts.count ? " and accounts" : "", job->owner->user);
+}
+
+#define CHECK_ACCESS(kind, settings)                                                                         \
+    check_access(site, job, kind, (settings)->name, STRINGS_OF(settings, users),                             \
+                 STRINGS_OF(settings, accounts), error)
+
+static bool check_reservation(const Site *site, const Job *job, const Reservation *reservation, Millis now,
+                              Error *error)
+{
+    const char *name = job->request->reservation;
+    if (!reservation || reservation->end <= now)
+        return !*name ||
+               refuse(error, REFUSAL__NO_SUCH_RESERVATION,
+                      reservation ? "reservation %s is over" : "there is no reservation \"%s\"", name);
+    if (job->owner->uid && !reservation->settings->n_users && !reservation->settings->n_accounts)
+        return refuse(error, REFUSAL__DENIED, "reservation %s is for nobody's jobs", name);
+    return CHECK_ACCESS("reservation", reservation->settings);
+}
+
+static bool check_rights(const Site *site, const Job *job, Terms terms, Error *error)
+{
+    const AccountSettings *account = site_account(site, job->owner->user, job->request->account)->settings;
+    bool is_own = equal(account->name, or_else(site_default_account(site, job->owner->user), ROOT_ACCOUNT));
+    return (is_own || check_access(site, job, "account", account->name, STRINGS_OF(account, users),
+                                   (Strings){0}, error)) &&
+           CHECK_ACCESS("queue", terms.queue->settings) && CHECK_ACCESS("QOS", terms.qos->settings);
+}
+
 static bool admit_to_queue(Arena *arena, const Cluster *cluster, Job *job, Strings *warnings, Error *error)
 {
     Request *request = job->request;
@@ -149,7 +209,9 @@ static bool admit_to_queue(Arena *arena, const Cluster *cluster, Job *job, Strin
     if (queue && queue->settings->closed)
         return refuse(error, REFUSAL__QUEUE_CLOSED, "queue %s is closed to new jobs", queue->settings->name);
     Demand demand;
-    if (!queue || !apply_defaults(arena, cluster->site, queue->settings, request, error) ||
+    Terms terms = terms_of(cluster->site, request, queue ? queue->settings->name : "");
+    if (!queue || !check_rights(cluster->site, job, terms, error) ||
+        !apply_defaults(arena, cluster->site, terms, request, error) ||
         !demand_from_parts(arena, request->parts, request->n_parts, job->owner->uid, &demand, error))
         return false;
 
@@ -157,7 +219,8 @@ static bool admit_to_queue(Arena *arena, const Cluster *cluster, Job *job, Strin
     for (const Demand *part = &demand; part && !unknown; part = part->next)
         unknown = unknown_feature(arena, cluster, &part->constraint);
     Placement placement;
-    if (!place(arena, cluster, queue, &demand, VIEW_IDLE, &placement, error)) {
+    if (!place(arena, cluster, queue, &demand, &(View){VIEW_IDLE, .within = terms.reservation}, &placement,
+               error)) {
         for (const Demand *part = &demand; part; part = part->next)
             for (size_t i = 0; i < part->need_count; i++)
                 blame_unknown_items(arena, cluster, &part->needs[i], error);
@@ -171,12 +234,14 @@ static bool admit_to_queue(Arena *arena, const Cluster *cluster, Job *job, Strin
     job->expected_nodes = size.nodes;
     job->expected_cpus = size.cpus;
     job->expected_gpus = size.gpus;
+    job->expected_gpu_thousandths = size.gpu_thousandths;
     job->expected_memory_mib = size.memory_mib;
     /* A script that only says "4 GPUs" could not use them if they came on more nodes than need be. */
     Part *part = request->parts[0];
     if (demand.job_need && !demand.next && !part->tasks && !part->max_nodes && !part->scatter)
         part->min_nodes = part->max_nodes = size.nodes;
-    return admit_size(queue->settings, size, error);
+    return admit_size(queue->settings, size, error) &&
+           limits_admit(cluster->site, job, terms, size.gpu_thousandths, error);
 }
 
 /* A job that wants all the time there is must not be cut short by starting in a stricter queue. */
@@ -274,9 +339,6 @@ bool admit_terms(const Request *request, Error *error)
     if (request->begin_time < 0 || request->deadline < 0 || (notice && notice->signal >= NSIG) ||
         request->program->stop_signal >= NSIG)
         return fail(error, "the request has a time or a signal that cannot be");
-    if (*request->reservation)
-        return refuse(error, REFUSAL__NO_SUCH_RESERVATION, "there is no reservation \"%s\"",
-                      request->reservation);
     return check_mail_addresses(request->mail_address, error);
 }
 
@@ -287,6 +349,9 @@ bool admit(Arena *arena, const Cluster *cluster, Job *job, Millis now, Strings *
         return false;
     request->account =
         (char *)or_else(request->account, site_default_account(cluster->site, job->owner->user));
+    if (!check_reservation(cluster->site, job, site_reservation(cluster->site, request->reservation), now,
+                           error))
+        return false;
     request->choices = NULL;
     request->n_choices = 0;
     Strings queues = split(arena, request->queue, ",");
@@ -296,4 +361,17 @@ bool admit(Arena *arena, const Cluster *cluster, Job *job, Millis now, Strings *
     return (queues.count > 1 ? admit_to_queues(arena, cluster, job, queues, warnings, error)
                              : admit_to_queue(arena, cluster, job, warnings, error)) &&
            check_deadline(arena, request, now, error);
+}
+
+bool admit_again(Arena *arena, const Cluster *cluster, Job *job, Strings changed, Millis now, Error *error)
+{
+    Request *request = job->request;
+    if (!strings_contain(changed, "queue"))
+        request->queue = job_queues(arena, job);
+    bool limits_differ = false; /* then each is its queue's default */
+    for (size_t i = 0; i < request->n_choices; i++)
+        limits_differ |= request->choices[i]->time_limit_s != request->choices[0]->time_limit_s;
+    if (limits_differ && !strings_contain(changed, "time_limit_s"))
+        request->time_limit_s = 0;
+    return admit(arena, cluster, job, now, &(Strings){0}, error);
 }

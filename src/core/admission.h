@@ -13,3 +13,6 @@ MUST_CHECK bool admit(Arena *arena, const Cluster *cluster, Job *job, Millis now
 MUST_CHECK bool admit_terms(const Request *request, Error *error);
 /* Whether it is within the queue's limits on one job. */
 MUST_CHECK bool admit_size(const QueueSettings *queue, JobSize size, Error *error);
+/* For a job that has been admitted, and since had those fields of its request changed. */
+MUST_CHECK bool admit_again(Arena *arena, const Cluster *cluster, Job *job, Strings changed, Millis now,
+                            Error *error);

@@ -6,21 +6,31 @@
 
 static bool check_node(const Node *node, Error *error)
 {
-    Capacity held = {0};
-    const Holding *holding;
-    DL_FOREACH (node->holdings, holding) {
-        if (bitset_overlap(&held.cores, &holding->held.cores) ||
-            bitset_overlap(&held.items, &holding->held.items))
-            return fail(error, "job %" PRIu64 " shares a core or an item of %s", holding->job->record->id,
-                        node->name);
-        held = capacity_plus(&held, &holding->held);
+    uint32_t held[CORE_SLOT(BITSET_SIZE)] = {0};
+    uint64_t memory_mib = 0;
+    for (const Holding *holding = node->holdings; holding; holding = holding->next) {
+        Capacity touched = capacity_rounded_up(&holding->held);
+        BITSET_FOREACH (item, &touched.items)
+            held[item] += capacity_amount(&holding->held, item);
+        BITSET_FOREACH (core, &touched.cores)
+            held[CORE_SLOT(core)] += capacity_amount(&holding->held, CORE_SLOT(core));
+        memory_mib += holding->held.memory_mib;
     }
-    if (held.memory_mib > node->hardware.total.memory_mib)
+    const Hardware *hardware = &node->hardware;
+    bool is_right = node->free.memory_mib + memory_mib == hardware->total.memory_mib;
+    if (memory_mib > hardware->total.memory_mib)
         return fail(error, "more memory is booked than %s has", node->name);
-    Capacity left = capacity_minus(&node->hardware.total, &held);
-    if (!capacity_within(&left, &node->free) || !capacity_within(&node->free, &left))
-        return fail(error, "what is free on %s is not what its jobs leave", node->name);
-    return true;
+    for (uint32_t i = 0; i < hardware->inventory->n_items + hardware->inventory->n_cores; i++) {
+        uint32_t slot =
+            i < hardware->inventory->n_items ? i : CORE_SLOT(i - (uint32_t)hardware->inventory->n_items);
+        if (held[slot] > WHOLE)
+            return fail(error, "jobs hold more than the whole of a core or an item of %s", node->name);
+        uint32_t free = capacity_amount(&node->free, slot);
+        bool had_no_place = !free && held[slot] % WHOLE;
+        is_right &=
+            free == minus_or_zero(capacity_amount(&hardware->total, slot), held[slot]) || had_no_place;
+    }
+    return is_right || fail(error, "what is free on %s is not what its jobs leave", node->name);
 }
 
 static bool check_steps(const LiveJob *job, Error *error)
@@ -40,7 +50,7 @@ static bool check_job(const LiveJob *job, Error *error)
 {
     const Job *record = job->record;
     bool waits = record->state == JOB_STATE__PENDING;
-    if ((!waits && job->line) || (waits && record->n_shares) ||
+    if ((!waits && job->tickets) || (waits && record->n_shares) ||
         (record->state == JOB_STATE__ENDED) != !job->kin.namesakes)
         return fail(error, "job %" PRIu64 " is both waiting and not", record->id);
     for (size_t i = 0; i < record->n_shares; i++) {

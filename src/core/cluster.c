@@ -7,7 +7,14 @@
 
 #include "base/hostlist.h"
 #include "base/message.h"
-#include "core/site_maps.h"
+#include "base/tables.h"
+#include "core/site_policy.h"
+
+typedef struct Kind {
+    uint32_t number;
+    UT_hash_handle hh;
+    char key[];
+} Kind;
 
 void cluster_init(Cluster *cluster)
 {
@@ -19,6 +26,7 @@ void cluster_init(Cluster *cluster)
 
 static void node_free(Node *node)
 {
+    free(node->cluster->openings[node->index].items);
     arena_clear(&node->record_arena);
     arena_clear(&node->hardware_arena);
     free(node);
@@ -28,6 +36,7 @@ void cluster_destroy(Cluster *cluster)
 {
     for (size_t i = 0; i < cluster->node_count; i++)
         node_free(cluster->nodes[i]);
+    HASH_FREE_ALL(cluster->kinds, free);
     site_free(cluster->site);
     arena_clear(&cluster->arena);
 }
@@ -42,17 +51,31 @@ bool node_takes_jobs(const Node *node)
     return node->peer && !node->strays && !*node->record->drain_reason;
 }
 
-static const Inventory *discovered_on(const Node *node)
+const Inventory *node_discovered(const Node *node)
 {
     return node && node->record->machine ? node->record->machine->inventory : NULL;
 }
 
+/* Brings up to date all that follows from its holdings. */
 static void recount(Node *node)
 {
-    node->free = node->hardware.total;
-    Holding *holding;
-    DL_FOREACH (node->holdings, holding)
-        node->free = capacity_minus(&node->free, &holding->held);
+    const Hardware *hardware = &node->hardware;
+    Openings *openings = &node->cluster->openings[node->index];
+    size_t count = 0;
+    node->free = hardware->total;
+    for (const Holding *holding = node->holdings; holding; holding = holding->next, count++)
+        capacity_subtract(&node->free, &holding->held);
+    Glance *glance = &node->cluster->glances[node->index];
+    glance->vacancy = vacancy_of(hardware, &node->free);
+    glance->is_idle = !node->holdings;
+
+    free(openings->items);
+    *openings = (Openings){count ? allocate(count * sizeof(Opening)) : NULL, 0};
+    Capacity later = node->free;
+    for (const Holding *holding = node->holdings; holding && holding->end != NEVER; holding = holding->next) {
+        capacity_add(&later, &holding->held);
+        openings->items[openings->count++] = (Opening){holding->end, vacancy_of(hardware, &later)};
+    }
 }
 
 static void locate(Holding *holding)
@@ -61,35 +84,135 @@ static void locate(Holding *holding)
     holding->held = hardware_find_share(&holding->node->hardware, holding->share, &complete);
 }
 
+static void insert(Node *node, Holding *holding)
+{
+    Holding *later = node->holdings;
+    while (later && later->end <= holding->end)
+        later = later->next;
+    DL_PREPEND_ELEM(node->holdings, later, holding);
+    recount(node);
+}
+
 void node_book(Node *node, Holding *holding)
 {
     holding->node = node;
     locate(holding);
-    DL_APPEND(node->holdings, holding);
-    node->free = capacity_minus(&node->free, &holding->held);
+    insert(node, holding);
+}
+
+void holding_set_end(Holding *holding, Millis end)
+{
+    DL_DELETE(holding->node->holdings, holding);
+    holding->end = end;
+    insert(holding->node, holding);
 }
 
 void node_release(Holding *holding)
 {
-    DL_DELETE(holding->node->holdings, holding);
-    recount(holding->node);
+    Node *node = holding->node;
+    DL_DELETE(node->holdings, holding);
+    recount(node);
     holding->node = NULL;
+    if (!node->has_gained)
+        APPEND(&node->cluster->arena, node->cluster->gainers, node->cluster->gainer_count, node);
+    node->has_gained = node->cluster->has_news = true;
 }
 
-static void describe(const Site *site, Node *node)
+void cluster_forget_gainers(Cluster *cluster)
 {
+    while (cluster->gainer_count)
+        cluster->gainers[--cluster->gainer_count]->has_gained = false;
+}
+
+const Trouble *node_trouble(const Node *node, const Item *item)
+{
+    Strings tolerated = STRINGS_OF(node->cluster->site->config, tolerated_gpu_processes);
+    for (size_t i = 0; *item->uuid && i < node->record->n_troubles; i++) {
+        const Trouble *trouble = node->record->troubles[i];
+        bool matters = !trouble->n_intruders;
+        for (size_t p = 0; p < trouble->n_intruders; p++)
+            matters |= !strings_contain(tolerated, trouble->intruders[p]);
+        if (matters && equal(trouble->uuid, item->uuid))
+            return trouble;
+    }
+    return NULL;
+}
+
+/* All that decides whether a job fits on it while it is idle. */
+static Text traits_of(Arena *arena, const Node *node)
+{
+    const Hardware *hardware = &node->hardware;
+    const Inventory *inventory = hardware->inventory;
+    Text text = text_new(arena);
+    text_format(&text, "%u %" PRIu64 " %s", node->record->agent_uid, inventory->memory_mib,
+                strings_join(arena, hardware->features, ","));
+    text_add_bytes(&text, (const char *)&node->queues, sizeof node->queues);
+    text_add_bytes(&text, (const char *)&hardware->withheld, sizeof hardware->withheld);
+    for (size_t i = 0; i < inventory->n_cores; i++)
+        text_add_bytes(&text,
+                       (const char *)(uint32_t[]){inventory->cores[i]->socket, inventory->cores[i]->threads},
+                       2 * sizeof(uint32_t));
+    for (size_t i = 0; i < inventory->n_items; i++) {
+        const Item *item = inventory->items[i];
+        text_format(&text, "\n%s %s %s %" PRIu64 " %u %u %d%d%d%d", item->map, item->type, item->near_cores,
+                    item->memory_mib, item->shards, item->copy, item->off, item->masked, item->slice,
+                    item->type_is_model);
+    }
+    return text;
+}
+
+static uint32_t kind_of(Cluster *cluster, const Node *node)
+{
+    SCRATCH(scratch);
+    Text traits = traits_of(&scratch, node);
+    Kind *kind;
+    HASH_FIND(hh, cluster->kinds, traits.data, traits.length, kind);
+    if (!kind) {
+        kind = allocate(sizeof *kind + traits.length);
+        kind->number = cluster->kind_count++;
+        HASH_ADD_KEYPTR(hh, cluster->kinds, memcpy(kind->key, traits.data, traits.length), traits.length,
+                        kind);
+    }
+    return kind->number;
+}
+
+static void describe(Cluster *cluster, Node *node)
+{
+    const Site *site = cluster->site;
     bool login = node_is_login(node);
     arena_clear(&node->hardware_arena);
-    node->hardware = hardware_describe(&node->hardware_arena, discovered_on(node),
-                                       login ? NULL : site_node(site, node->name));
+    Hardware *hardware = &node->hardware;
+    *hardware = hardware_describe(&node->hardware_arena, node_discovered(node),
+                                  login ? NULL : site_node(site, node->name));
+    BITSET_FOREACH (item, &hardware->total.items)
+        if (node_trouble(node, hardware->inventory->items[item]))
+            bitset_add(&hardware->withheld, item);
+    hardware->total.items = bitset_without(&hardware->total.items, &hardware->withheld);
     node->queues = (Bitset){0};
     for (size_t i = 0; !login && i < site->queue_count; i++)
         if (queue_has_node(&site->queues[i], node->name))
             bitset_add(&node->queues, i);
+    node->reservations = NULL;
+    node->reservation_count = 0;
+    for (size_t i = 0; i < site->reservation_count; i++)
+        if (reservation_has_node(&site->reservations[i], node->name))
+            APPEND(&node->hardware_arena, node->reservations, node->reservation_count,
+                   &site->reservations[i]);
+    cluster->glances[node->index].kind = kind_of(cluster, node);
+    cluster->has_gpus |= bitset_count(&hardware->gpus) > 0;
+    cluster->has_personal_nodes |= node->record->agent_uid != 0;
     Holding *holding;
     DL_FOREACH (node->holdings, holding)
         locate(holding);
     recount(node);
+}
+
+static void move_node(Cluster *cluster, size_t from, size_t to)
+{
+    cluster->nodes[to] = cluster->nodes[from];
+    cluster->glances[to] = cluster->glances[from];
+    cluster->openings[to] = cluster->openings[from];
+    cluster->nodes[to]->index = to;
 }
 
 /* Where the name is, or where it belongs. */
@@ -121,85 +244,26 @@ Node *cluster_ensure_node(Cluster *cluster, const char *name)
     snprintf(node->name, sizeof node->name, "%s", name);
     node->record = NEW(&node->record_arena, node_record);
     node->record->name = node->name;
-    describe(cluster->site, node);
-
-    size_t at = position_of(cluster, name);
+    node->cluster = cluster;
+    node->index = position_of(cluster, name);
+    cluster->glances =
+        arena_grow(&cluster->arena, cluster->glances, (cluster->node_count + 1) * sizeof(Glance));
+    cluster->openings =
+        arena_grow(&cluster->arena, cluster->openings, (cluster->node_count + 1) * sizeof(Openings));
     APPEND(&cluster->arena, cluster->nodes, cluster->node_count, node);
-    memmove(&cluster->nodes[at + 1], &cluster->nodes[at], (cluster->node_count - 1 - at) * sizeof(Node *));
-    cluster->nodes[at] = node;
+    for (size_t i = cluster->node_count - 1; i > node->index; i--)
+        move_node(cluster, i - 1, i);
+    cluster->nodes[node->index] = node;
+    cluster->openings[node->index] = (Openings){0};
+    describe(cluster, node);
     return node;
 }
 
-void cluster_adopt_record(const Cluster *cluster, Node *node, const NodeRecord *record)
+void cluster_adopt_record(Cluster *cluster, Node *node, const NodeRecord *record)
 {
     arena_clear(&node->record_arena);
     node->record = message_copy(&node->record_arena, &record->base);
-    describe(cluster->site, node);
-}
-
-static bool check_described(const Site *site, const NamedNode *named, const Node *node, Error *error)
-{
-    SCRATCH(scratch);
-    const NodeSettings *settings = named->settings;
-    Hardware hardware = hardware_describe(&scratch, discovered_on(node), settings);
-    bool cores_known =
-        discovered_on(node) || settings->topology || (settings->sockets && settings->cores_per_socket);
-    for (size_t i = 0; cores_known && i < settings->n_gpus; i++) {
-        Bitset cores = bitset_of(settings->gpus[i]->cores);
-        if (!bitset_within(&cores, &hardware.total.cores))
-            return fail(error, "%s:%u: cores=%s, but %s has cores %s", site->config->source,
-                        settings->gpus[i]->line, settings->gpus[i]->cores, named->name,
-                        bitset_format(&scratch, &hardware.total.cores));
-    }
-    NodeSettings unmapped = *settings;
-    unmapped.n_maps = 0;
-    const Inventory *before =
-        settings->n_maps ? hardware_describe(&scratch, discovered_on(node), &unmapped).inventory : NULL;
-    for (size_t i = 0; i < settings->n_maps; i++)
-        if (!inventory_check_map(before, cores_known, settings->maps[i], error))
-            return fail_within(error, "%s:%u: on %s", site->config->source, settings->maps[i]->line,
-                               named->name);
-    return hardware.inventory->n_items < BITSET_SIZE ||
-           fail(error, "%s:%u: %s can have at most %u items in all its maps", site->config->source,
-                settings->line, named->name, BITSET_SIZE - 1);
-}
-
-static bool check_holdings(const Site *site, const Node *node, Error *error)
-{
-    SCRATCH(scratch);
-    const NodeSettings *settings = site_node(site, node->name);
-    Hardware hardware = hardware_describe(&scratch, discovered_on(node), settings);
-    uint64_t memory_mib = 0;
-    const Holding *holding;
-    DL_FOREACH (node->holdings, holding) {
-        bool complete;
-        memory_mib += hardware_find_share(&hardware, holding->share, &complete).memory_mib;
-        if (!complete || memory_mib > hardware.total.memory_mib)
-            return fail(error,
-                        "%s:%u: %s would lose cores, memory or GPUs that its jobs hold; let them end first",
-                        site->config->source, settings ? settings->line : 1, node->name);
-    }
-    return true;
-}
-
-bool cluster_check_site(const Cluster *cluster, const Site *site, Error *error)
-{
-    for (const NamedNode *named = site->nodes; named; named = named->hh.next)
-        if (!check_described(site, named, cluster_node(cluster, named->name), error))
-            return false;
-    for (size_t i = 0; i < cluster->node_count; i++)
-        if (cluster->nodes[i]->holdings && !check_holdings(site, cluster->nodes[i], error))
-            return false;
-    for (const Queue *queue = site->queues; queue < site->queues + site->queue_count; queue++) {
-        for (size_t i = 0; i < queue->nodes.count; i++) {
-            const char *name = queue->nodes.items[i];
-            if (!site_node(site, name) && !cluster_node(cluster, name))
-                return fail(error,
-                            "%s:%u: there is no node %s; if it will join later, add a [node %s] section",
-                            site->config->source, queue->settings->nodes_line, name, name);
-        }
-    }
-    return true;
+    describe(cluster, node);
 }
 
 static bool is_wanted(const Site *site, const Node *node)
@@ -214,12 +278,16 @@ void cluster_set_site(Cluster *cluster, Site *site, Arena *arena, Strings *dropp
 {
     site_free(cluster->site);
     cluster->site = site;
+    cluster_forget_gainers(cluster);
+    HASH_FREE_ALL(cluster->kinds, free);
+    cluster->kind_count = 0;
+    cluster->has_gpus = false;
     size_t kept = 0;
     for (size_t i = 0; i < cluster->node_count; i++) {
         Node *node = cluster->nodes[i];
         if (is_wanted(site, node)) {
-            describe(site, node);
-            cluster->nodes[kept++] = node;
+            move_node(cluster, i, kept++);
+            describe(cluster, node);
         } else {
             strings_add(arena, dropped, node->name);
             node_free(node);

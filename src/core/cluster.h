@@ -1,11 +1,11 @@
 /* The nodes, and what is booked on each. */
 #pragma once
 
-#include "base/bounds.h"
-#include "base/units.h"
-#include "core/hardware.h"
+#include "core/mix.h"
 #include "core/site.h"
+#include "core/vacancy.h"
 
+typedef struct Cluster Cluster;
 typedef struct Node Node;
 typedef struct LiveJob LiveJob;
 
@@ -14,7 +14,8 @@ typedef struct Holding {
     LiveJob *job;
     Share *share;
     Node *node; /* NULL once released */
-    Capacity held;
+    Millis end; /* when it should come back, if that is known; otherwise NEVER */
+    struct Holding *prev, *next;
     enum {
         TOLD_NOTHING,
         TOLD_TO_RUN,
@@ -29,61 +30,87 @@ typedef struct Holding {
     } told_pace;
     uint32_t told_limit_s;
     bool owes_measures;
-    struct Holding *prev, *next;
+    Capacity held;
 } Holding;
 
-/* What the scheduler is saving on a node for jobs that wait. */
-typedef struct {
-    uint64_t oldest_job;      /* 0 if there is none */
-    Capacity promised;        /* free now or not */
-    uint64_t idle_memory_mib; /* how much of the promised memory has to come from what is free now */
-    Capacity returning;       /* what running jobs will have given back at the time being considered */
-} Reservations;
-
 struct Node {
+    Cluster *cluster;
+    size_t index;
+    uint64_t peer;           /* the link to its agent, or 0 */
+    size_t strays;           /* runs there that no job accounts for; they may be using anything */
+    NodeRecord *record;      /* its machine is NULL until an agent has been heard from */
+    Holding *holdings;       /* by their ends */
+    struct Claim *claims;    /* of the waiting jobs that have been promised some of it */
+    const Capacity *claimed; /* by earlier parts of the request that is being placed; or NULL */
+    const Reservation **reservations;
+    size_t reservation_count;
+    bool has_gained;
+    Millis since; /* when its link came or went */
     char name[MAX_NAME_LENGTH + 1];
-    Arena record_arena;
-    NodeRecord *record; /* its machine is NULL until an agent has been heard from */
-    Arena hardware_arena;
+    Arena record_arena, hardware_arena;
     Hardware hardware;
     Bitset queues;
-
-    Holding *holdings;
     Capacity free;
-    Reservations reservations;
-    const Capacity *claimed; /* by earlier parts of the request that is being placed; or NULL */
-
-    uint64_t peer; /* the link to its agent, or 0 */
-    Millis since;  /* when that came or went */
-    size_t strays; /* runs there that no job accounts for; they may be using anything */
 };
 
+/* What a node will have free from some time on, if its jobs end at their limits. */
 typedef struct {
+    Millis time;
+    Vacancy vacancy;
+} Opening;
+
+/* All that a search needs to know to pass a node over. They lie side by side, so that it reads little memory.
+ */
+typedef struct {
+    Vacancy vacancy;
+    uint32_t kind : 31; /* nodes of a kind can run the same jobs when they are idle */
+    uint32_t is_idle : 1;
+} Glance;
+
+typedef struct {
+    Opening *items; /* owned */
+    size_t count;
+} Openings;
+
+struct Cluster {
     Site *site;
-    Node **nodes; /* in the order of their names */
+    Node **nodes; /* in the order of their names; and the next two likewise */
+    Glance *glances;
+    Openings *openings;
     size_t node_count;
+    struct Kind *kinds;
+    uint32_t kind_count;
+    bool has_gpus;
+    bool has_personal_nodes; /* whose agents run without root */
+    Node **gainers;          /* where something has been released since the scheduler last looked */
+    size_t gainer_count;
+    bool has_news; /* of any such release */
+    Mix mix;
     Arena arena;
-} Cluster;
+};
 
 void cluster_init(Cluster *cluster);
 void cluster_destroy(Cluster *cluster);
 
 Node *cluster_node(const Cluster *cluster, const char *name);
-
 /* Finds the node, or adds it with nothing discovered yet. */
 Node *cluster_ensure_node(Cluster *cluster, const char *name);
-
-void cluster_adopt_record(const Cluster *cluster, Node *node, const NodeRecord *record);
+void cluster_adopt_record(Cluster *cluster, Node *node, const NodeRecord *record);
 
 /* Whether `site` describes nodes that exist, and leaves running jobs what they hold. */
 MUST_CHECK bool cluster_check_site(const Cluster *cluster, const Site *site, Error *error);
-
 /* Takes ownership of `site`. Nodes that it does not name are dropped if they are away and empty;
  * their names go in `dropped`. */
 void cluster_set_site(Cluster *cluster, Site *site, Arena *arena, Strings *dropped);
+void cluster_forget_gainers(Cluster *cluster);
 
 void node_book(Node *node, Holding *holding);
 void node_release(Holding *holding);
+void holding_set_end(Holding *holding, Millis end);
 
+/* NULL if nothing has been, or there is no node. */
+const Inventory *node_discovered(const Node *node);
 bool node_is_login(const Node *node);
 bool node_takes_jobs(const Node *node);
+/* Why the site gives that item to no job; or NULL. */
+const Trouble *node_trouble(const Node *node, const Item *item);

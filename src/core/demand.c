@@ -9,9 +9,6 @@
 
 static bool count_of(const Amount *amount, uint32_t *count, Error *error)
 {
-    if (amount->value % WHOLE)
-        return fail(error, "asks for %g of \"%s\"; only whole ones are given out",
-                    (double)amount->value / WHOLE, amount->resource);
     if (amount->value / WHOLE > MAX_TASKS)
         return fail(error, "asks for more than %d of \"%s\"", MAX_TASKS, amount->resource);
     *count = (uint32_t)(amount->value / WHOLE);
@@ -30,7 +27,21 @@ static bool take_cpus(Demand *demand, const Amount *amount, Error *error)
                                 [SCOPE__PER_GPU] = &demand->cpus_per_gpu};
     if (amount->scope >= LENGTH(counts) || !counts[amount->scope])
         return bad_scope(amount, error);
+    if (amount->value % WHOLE && amount->scope != SCOPE__PER_TASK)
+        return fail(error, "only a task can have a part of a CPU");
+    demand->core_thousandths += (uint32_t)(amount->value % WHOLE);
     return count_of(amount, counts[amount->scope], error);
+}
+
+static bool take_part_of_item(const Amount *amount, ItemNeed *need, Error *error)
+{
+    if (!need->is_gpu || amount->value > WHOLE)
+        return fail(error, "asks for %g of \"%s\"; a job gets whole ones, or a part of one GPU",
+                    (double)amount->value / WHOLE, amount->resource);
+    need->count = 1;
+    need->thousandths = (uint32_t)amount->value;
+    need->shards = amount->shards;
+    return true;
 }
 
 static bool take_memory(Demand *demand, const Amount *amount, Error *error)
@@ -45,8 +56,14 @@ static bool take_memory(Demand *demand, const Amount *amount, Error *error)
 
 static bool take_items(Arena *arena, Demand *demand, const Amount *amount, Error *error)
 {
-    ItemNeed need = {copy_text(arena, amount->resource), copy_text(arena, amount->type), amount->scope, 0};
-    if (!count_of(amount, &need.count, error))
+    ItemNeed need = {copy_text(arena, amount->resource),
+                     copy_text(arena, amount->type),
+                     amount->scope,
+                     .is_gpu = equal(amount->resource, RESOURCE_GPU),
+                     .thousandths = WHOLE,
+                     .item_memory_mib = MIN(amount->item_memory_mib, MAX_MEMORY_MIB)};
+    if (!count_of(amount, &need.count, error) ||
+        (amount->value % WHOLE && !take_part_of_item(amount, &need, error)))
         return false;
     if (need.scope != SCOPE__PER_NODE && need.scope != SCOPE__PER_TASK &&
         need.scope != SCOPE__ON_FIRST_NODE && (need.scope != SCOPE__PER_JOB || demand->job_need))
@@ -79,7 +96,7 @@ static bool take_amounts(Arena *arena, const Part *part, Demand *demand, Error *
             if ((*part->amounts[i]->type != '\0') == typed &&
                 !take_amount(arena, demand, part->amounts[i], error))
                 return false;
-    demand->cpus_per_task = MAX(demand->cpus_per_task, 1);
+    demand->cpus_per_task = demand->cpus_per_task ?: !demand->core_thousandths;
     if (!demand->need_count && (demand->cpus_per_gpu || demand->memory_scope == SCOPE__PER_GPU))
         return fail(error, "asks for CPUs or memory for each GPU, but for no GPU");
     return true;
@@ -139,6 +156,40 @@ static bool name_nodes(Arena *arena, const Part *part, Demand *demand, Error *er
     return true;
 }
 
+const ItemNeed *demand_split_need(const Demand *demand)
+{
+    for (size_t i = 0; i < demand->need_count; i++)
+        if (demand->needs[i].thousandths < WHOLE)
+            return &demand->needs[i];
+    return NULL;
+}
+
+static bool check_splits(const Demand *demand, Error *error)
+{
+    const ItemNeed *split = demand_split_need(demand);
+    for (size_t i = 0; split && i < demand->need_count; i++)
+        if (demand->needs[i].is_gpu && &demand->needs[i] != split)
+            return fail(error, "asks for a part of a GPU, and for more GPUs beside it");
+    bool for_each_task = demand->core_thousandths || (split && split->scope == SCOPE__PER_TASK);
+    if (for_each_task && demand->most_tasks > 1)
+        return fail(
+            error,
+            "asks for a part of a %s for each of several tasks on a node; ask for it once, for the node",
+            demand->core_thousandths ? "CPU" : "GPU");
+    return true;
+}
+
+void demand_round_up(Demand *demand)
+{
+    demand->cpus_per_task += demand->core_thousandths > 0;
+    demand->core_thousandths = 0;
+    for (ItemNeed *need = demand->needs; need < demand->needs + demand->need_count; need++) {
+        need->item_memory_mib = need->thousandths < WHOLE ? 0 : need->item_memory_mib;
+        need->thousandths = WHOLE;
+        need->shards = 0;
+    }
+}
+
 bool demand_from_part(Arena *arena, const Part *part, uint32_t uid, Demand *demand, Error *error)
 {
     if (part->tasks > MAX_TASKS || part->tasks_per_node > MAX_TASKS || part->max_tasks > MAX_TASKS)
@@ -177,6 +228,10 @@ bool demand_from_parts(Arena *arena, Part *const *parts, size_t count, uint32_t 
     for (uint32_t i = 0; i < count; i++) {
         if (!demand_from_part(arena, parts[i], uid, demand, error))
             return false;
+        if (!check_splits(demand, error))
+            return false;
+        if (count > 1 && (demand->core_thousandths || demand_split_need(demand)))
+            return fail(error, "a request with unlike parts can have only whole GPUs and CPUs");
         demand->part = i;
         demand->shares_whole_nodes = count > 1 && demand->whole_nodes;
         demand->whole_nodes &= count == 1;

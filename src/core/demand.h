@@ -8,6 +8,10 @@ typedef struct {
     const char *type;
     Scope scope; /* per node, task or job, or on the first node */
     uint32_t count;
+    bool is_gpu;
+    uint32_t thousandths; /* of each item; below a whole, the next two may make it more */
+    uint32_t shards;
+    uint64_t item_memory_mib;
 } ItemNeed;
 
 typedef struct Demand {
@@ -28,6 +32,7 @@ typedef struct Demand {
     uint32_t least_tasks, most_tasks; /* on one node */
     uint32_t cpus_per_task;
     uint32_t cpus_per_gpu, cpus_per_node;
+    uint32_t core_thousandths; /* of one more core on each node */
     uint32_t min_sockets, min_cores_per_socket, min_threads_per_core;
     bool one_thread_per_core, overcommit;
     Nearness nearness;
@@ -50,3 +55,7 @@ MUST_CHECK bool demand_from_part(Arena *arena, const Part *part, uint32_t uid, D
 /* The first of a chain. */
 MUST_CHECK bool demand_from_parts(Arena *arena, Part *const *parts, size_t count, uint32_t uid,
                                   Demand *demand, Error *error);
+/* For a step, which sees the whole of what its job has a part of. */
+void demand_round_up(Demand *demand);
+/* The need for a part of a GPU, or NULL. */
+const ItemNeed *demand_split_need(const Demand *demand);

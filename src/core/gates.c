@@ -73,13 +73,29 @@ static void review_pending(Workload *workload, LiveJob *job, Millis now)
     } else if (gate == WAIT_REASON__BROKEN_DEPENDENCY && request->cancel_if_stuck) {
         job_cancel(workload, job, why.message, now);
     } else if (gate) {
-        lines_leave(&workload->lines, job);
+        lines_leave(workload, job);
         set_eligible_time(workload, job, 0);
-    } else if (job->line || lines_join(&workload->lines, job, &why)) {
-        set_eligible_time(workload, job, now);
     } else {
-        job_stop(workload, job, OUTCOME__LAUNCH_FAILED, why.message, now);
+        set_eligible_time(workload, job, now);
+        if (!job->tickets && !lines_join(workload, job, now, &why))
+            job_stop(workload, job, OUTCOME__LAUNCH_FAILED, why.message, now);
     }
+}
+
+/* The job ends, and only what it holds on those nodes stays booked, until they have confirmed. One that is
+ * away has a time of its own. */
+static void give_up_on_killing(Workload *workload, LiveJob *job, Millis now)
+{
+    Job *record = job->record;
+    for (size_t i = 0; record->state == JOB_STATE__ENDING && i < record->n_shares; i++) {
+        Holding *holding = &job->holdings[i];
+        if (holding->share->state == SHARE_STATE__HELD && holding->node->peer) {
+            record->ending->unconfirmed = true;
+            job_abandon(workload, holding);
+        }
+    }
+    if (record->state == JOB_STATE__ENDING)
+        job_await_ending(workload, job, now);
 }
 
 Millis gates_next_alarm(const Workload *workload)
@@ -93,6 +109,7 @@ void gates_review(Workload *workload, Millis now)
     while (gates_next_alarm(workload) <= now) {
         LiveJob *job = HEAP_MEMBER(LiveJob, alarm, heap_top(&workload->alarms));
         job_set_alarm(workload, job, NEVER);
+        give_up_on_killing(workload, job, now);
         job_mark_changed(workload, job);
         job_ask_review(workload, job);
     }

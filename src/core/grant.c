@@ -4,7 +4,7 @@
 #include "base/message.h"
 #include "core/pick.h"
 
-static GrantedItem *record_item(Arena *arena, const Item *item)
+static GrantedItem *record_item(Arena *arena, const Item *item, uint32_t thousandths)
 {
     GrantedItem *granted = NEW(arena, granted_item);
     granted->map = copy_text(arena, item->map);
@@ -13,7 +13,7 @@ static GrantedItem *record_item(Arena *arena, const Item *item)
     granted->uuid = copy_text(arena, item->uuid);
     granted->label = copy_text(arena, item->label);
     granted->copy = item->copy;
-    granted->thousandths = WHOLE;
+    granted->thousandths = thousandths;
     return granted;
 }
 
@@ -25,9 +25,10 @@ static Bitset allowed_cores(const Hardware *hardware, const Capacity *picked)
     return bitset_within(&picked->cores, &masks) ? masks : picked->cores;
 }
 
-static void record_capacity(Arena *arena, const Seat *seat, const Capacity *picked, Share *share)
+static void record_capacity(Arena *arena, const Seat *seat, const Capacity *exact, Share *share)
 {
     SCRATCH(scratch);
+    const Capacity rounded = capacity_rounded_up(exact), *picked = &rounded;
     const Hardware *hardware = &seat->node->hardware;
     const Inventory *inventory = hardware->inventory;
     Bitset allowed = allowed_cores(hardware, picked);
@@ -40,7 +41,13 @@ static void record_capacity(Arena *arena, const Seat *seat, const Capacity *pick
     share->cpus = usable_cpus(seat->demand, hardware, &picked->cores);
     share->memory_mib = picked->memory_mib;
     BITSET_FOREACH (i, &picked->items)
-        ADD(arena, share, items, record_item(arena, inventory->items[i]));
+        ADD(arena, share, items, record_item(arena, inventory->items[i], capacity_amount(exact, i)));
+    SPLITS_FOREACH (split, exact) {
+        if (split->slot >= CORE_SLOT(0)) {
+            share->split_core = split->slot - CORE_SLOT(0);
+            share->split_thousandths = split->thousandths;
+        }
+    }
 }
 
 /* Adds up the seats of all parts on the node of `first`. */
@@ -52,20 +59,20 @@ static Capacity merge_seats(Arena *arena, Placement placement, const Seat *first
     for (const Seat *seat = first; seat < placement.seats + placement.count; seat++) {
         if (seat->node != first->node)
             continue;
-        picked = capacity_plus(&picked, seat->picked);
+        capacity_add(&picked, seat->picked);
         share->tasks += share->part_tasks[seat->demand->part] = seat->load.tasks;
     }
     return first->demand->shares_whole_nodes ? first->node->hardware.total : picked;
 }
 
-static Capacity pick_for(const Seat *seat, Share *share)
+static Capacity pick_for(const Seat *seat, const View *view, Share *share)
 {
-    Capacity room = node_room(seat->node, VIEW_UNRESERVED);
+    Capacity room = node_room(seat->node, view);
     share->tasks = seat->load.tasks;
-    return pick(seat->demand, &seat->node->hardware, &room, seat->load);
+    return pick(&seat->node->cluster->mix, seat->demand, &seat->node->hardware, &room, seat->load);
 }
 
-Share **grant(Arena *arena, Placement placement, size_t parts, size_t *count)
+Share **grant(Arena *arena, const View *view, Placement placement, size_t parts, size_t *count)
 {
     Share **shares = arena_allocate(arena, placement.count * sizeof *shares);
     *count = 0;
@@ -75,7 +82,7 @@ Share **grant(Arena *arena, Placement placement, size_t parts, size_t *count)
         Share *share = shares[(*count)++] = NEW(arena, share);
         share->node = copy_text(arena, seat->node->name);
         Capacity picked =
-            parts > 1 ? merge_seats(arena, placement, seat, parts, share) : pick_for(seat, share);
+            parts > 1 ? merge_seats(arena, placement, seat, parts, share) : pick_for(seat, view, share);
         record_capacity(arena, seat, &picked, share);
     }
     return shares;

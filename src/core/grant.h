@@ -3,5 +3,5 @@
 
 #include "core/parts.h"
 
-/* The placement is of a request with that many parts, in the unreserved view. */
-Share **grant(Arena *arena, Placement placement, size_t parts, size_t *count);
+/* The placement is of a request with that many parts, in that view. */
+Share **grant(Arena *arena, const View *view, Placement placement, size_t parts, size_t *count);

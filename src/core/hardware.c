@@ -8,24 +8,6 @@
 #include "base/units.h"
 #include "core/site_maps.h"
 
-Capacity capacity_plus(const Capacity *a, const Capacity *b)
-{
-    return (Capacity){bitset_union(&a->cores, &b->cores), bitset_union(&a->items, &b->items),
-                      a->memory_mib + b->memory_mib};
-}
-
-Capacity capacity_minus(const Capacity *a, const Capacity *b)
-{
-    return (Capacity){bitset_without(&a->cores, &b->cores), bitset_without(&a->items, &b->items),
-                      minus_or_zero(a->memory_mib, b->memory_mib)};
-}
-
-bool capacity_within(const Capacity *part, const Capacity *whole)
-{
-    return bitset_within(&part->cores, &whole->cores) && bitset_within(&part->items, &whole->items) &&
-           part->memory_mib <= whole->memory_mib;
-}
-
 bool inventory_check(const Inventory *inventory, Error *error)
 {
     if (inventory->n_cores > BITSET_SIZE || inventory->n_items > BITSET_SIZE)
@@ -112,6 +94,8 @@ static void apply_gpu_settings(Arena *arena, Inventory *inventory, const ItemSet
         if (!item)
             return;
         item->off |= settings->off;
+        item->memory_mib = settings->memory_mib ?: item->memory_mib;
+        item->shards = settings->shards ?: item->shards;
         item->near_cores = *settings->cores ? settings->cores : item->near_cores;
         if (*settings->type) {
             item->type = settings->type;
@@ -155,11 +139,16 @@ Hardware hardware_describe(Arena *arena, const Inventory *discovered, const Node
         .near = arena_allocate(arena, inventory->n_items * sizeof(Bitset)),
         .features = STRINGS_OF(settings, features),
         .total = {.cores = bitset_below(inventory->n_cores), .memory_mib = inventory->memory_mib},
+        .threads = inventory->n_cores ? inventory->cores[0]->threads : 0,
+        .all_near = true,
     };
+    for (size_t i = 0; i < inventory->n_cores; i++)
+        hardware.threads = inventory->cores[i]->threads == hardware.threads ? hardware.threads : 0;
     for (size_t i = 0; i < inventory->n_items; i++) {
         Bitset named = bitset_of(inventory->items[i]->near_cores);
         Bitset near = bitset_common(&named, &hardware.total.cores);
         hardware.near[i] = bitset_count(&near) ? near : hardware.total.cores;
+        hardware.all_near &= bitset_within(&hardware.total.cores, &hardware.near[i]);
         if (equal(inventory->items[i]->map, RESOURCE_GPU))
             bitset_add(&hardware.gpus, i);
         if (inventory->items[i]->masked)
@@ -172,6 +161,8 @@ Hardware hardware_describe(Arena *arena, const Inventory *discovered, const Node
 
 uint32_t hardware_cpus(const Hardware *hardware, const Bitset *cores)
 {
+    if (hardware->threads)
+        return bitset_count(cores) * hardware->threads;
     uint32_t cpus = 0;
     BITSET_FOREACH (core, cores)
         cpus += hardware->inventory->cores[core]->threads;
@@ -189,11 +180,18 @@ Capacity hardware_find_share(const Hardware *hardware, const Share *share, bool 
 {
     Bitset cores = bitset_of(share->cores);
     Capacity held = {.cores = bitset_common(&cores, &hardware->total.cores), .memory_mib = share->memory_mib};
-    for (size_t i = 0; i < hardware->inventory->n_items; i++)
-        for (size_t g = 0; g < share->n_items; g++)
-            if (is_granted(hardware->inventory->items[i], share->items[g]))
-                bitset_add(&held.items, i);
-    *complete = bitset_within(&cores, &held.cores) && bitset_count(&held.items) == share->n_items;
+    if (share->split_thousandths && bitset_has(&held.cores, share->split_core))
+        capacity_set(&held, CORE_SLOT(share->split_core), share->split_thousandths);
+    size_t found = 0;
+    for (uint32_t i = 0; i < hardware->inventory->n_items; i++) {
+        for (size_t g = 0; g < share->n_items; g++) {
+            if (!is_granted(hardware->inventory->items[i], share->items[g]))
+                continue;
+            capacity_set(&held, i, share->items[g]->thousandths);
+            found++;
+        }
+    }
+    *complete = bitset_within(&cores, &hardware->total.cores) && found == share->n_items;
     return held;
 }
 

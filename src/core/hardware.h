@@ -5,24 +5,17 @@
 #include "base/request.h"
 #include "base/text.h"
 #include "cluster.pb-c.h"
-
-/* Some of one node. Cores and items are indexes into its inventory. */
-typedef struct {
-    Bitset cores;
-    Bitset items;
-    uint64_t memory_mib;
-} Capacity;
-
-Capacity capacity_plus(const Capacity *a, const Capacity *b);
-Capacity capacity_minus(const Capacity *a, const Capacity *b);
-bool capacity_within(const Capacity *part, const Capacity *whole);
+#include "core/capacity.h"
 
 typedef struct {
     Inventory *inventory;
     Bitset *near;        /* for each item, the cores next to it */
     Bitset gpus, masked; /* items */
+    Bitset withheld;     /* the cards that are in trouble, and so not in `total` */
     Strings features;
     Capacity total;
+    uint32_t threads; /* of each core; 0 if they differ */
+    bool all_near;    /* no core is nearer than another to any item */
 } Hardware;
 
 /* Either source may be NULL. The result points into both. */

@@ -75,8 +75,6 @@ void kin_close(Kin *kin, LiveJob *job)
 void kin_count(LiveJob *job, int change)
 {
     job->kin.namesakes->running += (uint32_t)change;
-    if (job->kin.family)
-        job->kin.family->running += (uint32_t)change;
 }
 
 void kin_destroy(Kin *kin)
@@ -105,4 +103,17 @@ void tally_mark(Arena *arena, Job *first, const Indexes *tasks, bool failed)
         tally->failed.data[bit / 8] ^= (uint8_t)(1 << bit % 8);
         tally->failures = failed ? tally->failures + 1 : tally->failures - 1;
     }
+}
+
+void kin_describe_array(Arena *arena, Job *job)
+{
+    Indexes *tasks = job->request->array;
+    job->tally = NEW(arena, tally);
+    job->tally->all = tasks;
+    ArrayFacts *array = job->array = NEW(arena, array_facts);
+    array->id = job->id;
+    array->count = indexes_count(tasks);
+    array->first = indexes_first(tasks);
+    array->last = indexes_last(tasks);
+    array->step = job->request->array_step ?: 1;
 }

@@ -9,7 +9,6 @@ typedef struct {
     LiveJob *first;   /* it has the array's id and tally, and leaves memory last */
     LiveJob *members; /* all in memory, by id */
     LiveJob *unfinished;
-    uint32_t running;
     uint64_t id;
     UT_hash_handle hh;
 } Family;
@@ -52,3 +51,5 @@ void kin_destroy(Kin *kin);
 /* Notes in an array's first record whether those tasks have failed. */
 void tally_mark(Arena *arena, Job *first, const Indexes *tasks, bool failed);
 bool tally_failed(const Job *first, uint32_t index);
+/* Makes a new job that asks for an array its first record. */
+void kin_describe_array(Arena *arena, Job *job);

@@ -86,7 +86,7 @@ static Groups group_items(Arena *arena, const Demand *demand, const Hardware *ha
 {
     Bitset left = {0};
     for (size_t i = 0; i < demand->need_count; i++) {
-        Bitset matching = items_matching(hardware, &room->items, &demand->needs[i]);
+        Bitset matching = items_for(hardware, room, &demand->needs[i]);
         left = bitset_union(&left, &matching);
     }
     Groups groups = {0};
@@ -123,6 +123,27 @@ static bool take_example(const Demand *demand, const Hardware *hardware, Groups 
         }
     }
     return true;
+}
+
+bool nearness_is_possible(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load)
+{
+    if (hardware->all_near)
+        return true;
+    if (demand->need_count == 1) { /* nearly always, the items beside one set of cores will do */
+        Bitset items = items_for(hardware, room, demand->needs);
+        BITSET_FOREACH (first, &items) {
+            uint64_t alike = 0;
+            BITSET_FOREACH (item, &items)
+                alike += memcmp(&hardware->near[item], &hardware->near[first], sizeof(Bitset)) == 0;
+            Bitset cores = bitset_common(&hardware->near[first], &room->cores);
+            if (alike >= load_items(demand->needs, load) &&
+                usable_cpus(demand, hardware, &cores) >= MAX(load_cpus(demand, load), 1))
+                return true;
+        }
+        if (load_items(demand->needs, load) == 1)
+            return false;
+    }
+    return nearness_search(demand, hardware, room, load, &(NearItems){0}).lack != SHORT_OF_NEAR_CPUS;
 }
 
 static bool is_closer(Shortage a, Shortage b)

@@ -16,6 +16,8 @@ typedef struct {
 Shortage nearness_search(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load,
                          NearItems *found);
 
+/* Whether that search would find cores enough. */
+bool nearness_is_possible(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load);
 /* What `items` lack of it. */
 Shortage nearness_shortage(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load,
                            const Bitset *items);

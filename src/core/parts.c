@@ -1,16 +1,19 @@
 #include "core/parts.h"
 
+#include "base/hostlist.h"
 #include "core/pick.h"
 
 /* A part that finds no room goes first in the next try. Trying every order would take too long. */
 #define MAX_ORDERS 6
 
-static void claim(Arena *arena, Seat *seat, View view)
+static void claim(Arena *arena, Seat *seat, const View *view)
 {
     Node *node = seat->node;
-    Capacity room = node_room(node, view), picked = pick(seat->demand, &node->hardware, &room, seat->load);
+    Capacity room = node_room(node, view),
+             picked = pick(&node->cluster->mix, seat->demand, &node->hardware, &room, seat->load);
     seat->picked = arena_copy(arena, &picked, sizeof picked);
-    picked = node->claimed ? capacity_plus(node->claimed, &picked) : picked;
+    if (node->claimed)
+        capacity_add(&picked, node->claimed);
     node->claimed = arena_copy(arena, &picked, sizeof picked);
 }
 
@@ -25,7 +28,7 @@ static Placement join(Arena *arena, const Placement *by_part, size_t count)
 
 /* Returns how many of them found room. */
 static size_t place_in_order(Arena *arena, const Cluster *cluster, const Queue *queue, const Demand **order,
-                             size_t count, View view, Placement *placement, Error *why)
+                             size_t count, const View *view, Placement *placement, Error *why)
 {
     Placement by_part[MAX_PARTS] = {0};
     size_t placed = 0;
@@ -44,7 +47,7 @@ static size_t place_in_order(Arena *arena, const Cluster *cluster, const Queue *
     return placed;
 }
 
-bool place(Arena *arena, const Cluster *cluster, const Queue *queue, const Demand *demand, View view,
+bool place(Arena *arena, const Cluster *cluster, const Queue *queue, const Demand *demand, const View *view,
            Placement *placement, Error *why)
 {
     if (!demand->next)
@@ -74,6 +77,16 @@ bool seat_follows_another(Placement placement, const Seat *seat)
     return false;
 }
 
+uint32_t seat_gpu_share(const Seat *seat)
+{
+    const Inventory *inventory = seat->node->hardware.inventory;
+    const ItemNeed *need = demand_split_need(seat->demand);
+    uint32_t most = need ? 1 : WHOLE;
+    for (size_t i = 0; need && i < inventory->n_items; i++)
+        most = MAX(most, need_share(need, inventory->items[i]));
+    return most;
+}
+
 JobSize placement_size(Placement placement)
 {
     JobSize size = {0};
@@ -83,11 +96,22 @@ JobSize placement_size(Placement placement)
         bool is_new = !seat_follows_another(placement, seat);
         Bitset all_gpus = bitset_common(&hardware->gpus, &hardware->total.items);
         size.nodes += is_new;
-        size.cpus += (uint32_t)load_cpus(demand, seat->load);
-        size.gpus += demand->whole_nodes || demand->shares_whole_nodes
-                         ? is_new * bitset_count(&all_gpus)
-                         : (uint32_t)load_gpus(demand, seat->load);
+        size.cpus += (uint32_t)load_cpus(demand, seat->load) + (demand->core_thousandths > 0);
+        bool takes_all = demand->whole_nodes || demand->shares_whole_nodes;
+        uint32_t gpus =
+            takes_all ? is_new * bitset_count(&all_gpus) : (uint32_t)load_gpus(demand, seat->load);
+        size.gpus += gpus;
+        size.gpu_thousandths += (uint64_t)gpus * (takes_all ? WHOLE : seat_gpu_share(seat));
         size.memory_mib += load_memory(demand, hardware, seat->load);
     }
     return size;
+}
+
+char *placement_nodes(Arena *arena, Placement placement)
+{
+    Strings names = {0};
+    for (size_t i = 0; i < placement.count; i++)
+        APPEND(arena, names.items, names.count, placement.seats[i].node->name);
+    hostlist_sort(&names);
+    return hostlist_format(arena, names);
 }

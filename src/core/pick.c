@@ -3,6 +3,8 @@
 #include "base/bounds.h"
 #include "core/nearness.h"
 
+#include <string.h>
+
 typedef struct {
     const Demand *demand;
     const Hardware *hardware;
@@ -107,19 +109,26 @@ static Bitset best_items(const Picking *picking, const Bitset *matching, uint64_
     return best_set;
 }
 
-/* The core that the fewest free items could have used, so that those keep theirs. */
-static uint32_t least_wanted_core(const Hardware *hardware, const Bitset *cores, const Bitset *free_items)
+/* For each core, how many free items could have used it. The least wanted go first, so that those keep
+ * theirs. */
+static void count_suitors(const Hardware *hardware, const Bitset *cores, const Bitset *free_items,
+                          uint16_t *suitors)
 {
-    uint32_t best = BITSET_SIZE, fewest = UINT32_MAX;
-    BITSET_FOREACH (core, cores) {
-        uint32_t suitors = 0;
-        BITSET_FOREACH (item, free_items)
-            suitors += bitset_has(&hardware->near[item], core);
-        if (suitors < fewest) {
-            fewest = suitors;
-            best = core;
-        }
+    memset(suitors, 0, hardware->inventory->n_cores * sizeof *suitors);
+    BITSET_FOREACH (item, free_items) {
+        Bitset wanted = bitset_common(&hardware->near[item], cores);
+        BITSET_FOREACH (core, &wanted)
+            suitors[core]++;
     }
+}
+
+static uint32_t least_wanted_core(const Hardware *hardware, const Bitset *cores, const uint16_t *suitors)
+{
+    uint32_t best = bitset_next(cores, 0);
+    if (hardware->all_near)
+        return best;
+    BITSET_FOREACH (core, cores)
+        best = suitors[core] < suitors[best] ? core : best;
     return best;
 }
 
@@ -128,7 +137,10 @@ static Bitset pick_cores(const Picking *picking, const Bitset *items, const Bits
 {
     const Hardware *hardware = picking->hardware;
     Bitset picked = {0}, left = picking->room->cores, near_any = cores_near(hardware, items);
-    uint32_t served[BITSET_SIZE] = {0};
+    uint32_t served[BITSET_SIZE];
+    uint16_t suitors[BITSET_SIZE];
+    memset(served, 0, hardware->inventory->n_items * sizeof *served);
+    count_suitors(hardware, &left, free_items, suitors);
     for (uint64_t cpus = 0; cpus < picking->cpus;) {
         Bitset choice = left;
         if (bitset_count(items) && bitset_overlap(&near_any, &left)) {
@@ -139,7 +151,7 @@ static Bitset pick_cores(const Picking *picking, const Bitset *items, const Bits
                     neediest = item;
             choice = bitset_common(&hardware->near[neediest], &left);
         }
-        uint32_t core = least_wanted_core(hardware, &choice, free_items);
+        uint32_t core = least_wanted_core(hardware, &choice, suitors);
         bitset_add(&picked, core);
         bitset_remove(&left, core);
         cpus += picking->demand->one_thread_per_core ? 1 : hardware->inventory->cores[core]->threads;
@@ -178,8 +190,8 @@ Bitset pick_items(const Demand *demand, const Hardware *hardware, const Capacity
     Picking picking = {demand, hardware, room, load_cpus(demand, load)};
     Bitset picked = {0};
     for (size_t i = 0; i < demand->need_count; i++) {
-        Bitset left = bitset_without(&room->items, &picked);
-        Bitset matching = items_matching(hardware, &left, &demand->needs[i]);
+        Bitset matching = items_for(hardware, room, &demand->needs[i]);
+        matching = bitset_without(&matching, &picked);
         uint64_t count = load_items(&demand->needs[i], load);
         Bitset items = has_free_choice(demand, i) ? best_items(&picking, &matching, count)
                                                   : first_items(&matching, count);
@@ -202,12 +214,54 @@ static Bitset pick_near_items(const Demand *demand, const Hardware *hardware, co
     return near.example;
 }
 
-Capacity pick(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load)
+/* The room with no other GPU than the one that is best to take a part of: by the mix, among those with near
+ * cores. */
+static Capacity with_best_card(const Mix *mix, const Demand *demand, const Hardware *hardware,
+                               const Capacity *room, Load load)
+{
+    Bitset cards = items_for(hardware, room, demand_split_need(demand));
+    Capacity bare = *room;
+    BITSET_FOREACH (gpu, &hardware->gpus)
+        capacity_set(&bare, gpu, 0);
+    Capacity near = bare;
+    BITSET_FOREACH (card, &cards) {
+        Bitset cores = bitset_common(&hardware->near[card], &room->cores);
+        if (demand->nearness == NEARNESS__IGNORED ||
+            usable_cpus(demand, hardware, &cores) >= load_cpus(demand, load))
+            capacity_set(&near, card, capacity_amount(room, card));
+    }
+    uint32_t card = 0;
+    mix_loss(mix, demand, hardware, fits(demand, hardware, &near, load) ? &near : room, load, &card);
+    capacity_set(&bare, card, WHOLE);
+    return fits(demand, hardware, &bare, load) ? bare : *room;
+}
+
+static void split_up(const Demand *demand, const Hardware *hardware, const Capacity *room, Capacity *picked)
+{
+    const ItemNeed *need = demand_split_need(demand);
+    if (need) {
+        Bitset gpus = bitset_common(&picked->items, &hardware->gpus);
+        BITSET_FOREACH (card, &gpus)
+            capacity_set(picked, card, need_share(need, hardware->inventory->items[card]));
+    }
+    if (!demand->core_thousandths)
+        return;
+    Bitset left = bitset_without(&room->cores, &picked->cores);
+    uint32_t core = split_core_for(room, demand->core_thousandths);
+    core = core < BITSET_SIZE ? core : bitset_next(&left, 0);
+    if (core < BITSET_SIZE)
+        capacity_set(picked, CORE_SLOT(core), demand->core_thousandths);
+}
+
+Capacity pick(const Mix *mix, const Demand *demand, const Hardware *hardware, const Capacity *room, Load load)
 {
     if (demand->whole_nodes)
         return hardware->total;
     bool enforced = nearness_is_enforced(demand, hardware);
-    Capacity picked = {.items = (enforced ? pick_near_items : pick_items)(demand, hardware, room, load),
+    Capacity choice = demand_split_need(demand) && load_gpus(demand, load)
+                          ? with_best_card(mix, demand, hardware, room, load)
+                          : *room;
+    Capacity picked = {.items = (enforced ? pick_near_items : pick_items)(demand, hardware, &choice, load),
                        .memory_mib = load_memory(demand, hardware, load)};
     Bitset left = bitset_without(&room->items, &picked.items),
            attracting = items_that_attract(hardware, &picked.items);
@@ -215,5 +269,6 @@ Capacity pick(const Demand *demand, const Hardware *hardware, const Capacity *ro
         pick_cores(&(Picking){demand, hardware, room, load_cpus(demand, load)}, &attracting, &left);
     if (enforced && demand->nearness == NEARNESS__ENFORCED)
         reach_items(hardware, &picked.items, &room->cores, &picked.cores);
+    split_up(demand, hardware, room, &picked);
     return picked;
 }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "core/fit.h"
+#include "core/mix.h"
 
 /* The load must fit. */
-Capacity pick(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load);
+Capacity pick(const Mix *mix, const Demand *demand, const Hardware *hardware, const Capacity *room,
+              Load load);
 
 /* Only the items, however many cores there are. */
 Bitset pick_items(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load);

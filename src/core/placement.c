@@ -3,30 +3,12 @@
 #include <stdlib.h>
 
 #include "base/hostlist.h"
+#include "core/site_policy.h"
 #include "core/spread.h"
 
-static Capacity room_before_claims(const Node *node, View view)
-{
-    if (view == VIEW_IDLE || view == VIEW_IDLE_UP)
-        return node->hardware.total;
-    const Reservations *reservations = &node->reservations;
-    if (view == VIEW_LATER) {
-        Capacity later = capacity_plus(&node->free, &reservations->returning);
-        later.items = bitset_common(&later.items, &node->hardware.total.items);
-        return capacity_minus(&later, &reservations->promised);
-    }
-    if (view == VIEW_FREE || !reservations->oldest_job)
-        return node->free;
-    Capacity saved = reservations->promised;
-    saved.memory_mib = reservations->idle_memory_mib;
-    return capacity_minus(&node->free, &saved);
-}
-
-Capacity node_room(const Node *node, View view)
-{
-    Capacity room = room_before_claims(node, view);
-    return node->claimed ? capacity_minus(&room, node->claimed) : room;
-}
+/* A look at this many of the nodes that would do, besides an idle one of each kind, places as well as a look
+ * at all. */
+#define SAMPLE 16
 
 /* One try at placing a job, under one reading of its constraint. */
 typedef struct {
@@ -34,7 +16,7 @@ typedef struct {
     const Cluster *cluster;
     const Queue *queue;
     const Demand *demand;
-    View view;
+    const View *view;
     const Term *choice;
     const Term *preferred, *preferred_choice;
     Error *why;
@@ -42,13 +24,14 @@ typedef struct {
     Candidates candidates;
     size_t allowed, featured; /* how many nodes passed each test */
     Shortage closest;         /* of the node that came nearest to fitting */
+    bool is_hasty, has_skipped;
 } Attempt;
 
 #define no_fit(attempt, ...) ((attempt)->why && refuse((attempt)->why, REFUSAL__NEVER_FITS, __VA_ARGS__))
 
-static bool is_now(View view)
+static bool is_now(const View *view)
 {
-    return view != VIEW_IDLE && view != VIEW_IDLE_UP;
+    return view->kind > VIEW_IDLE_UP;
 }
 
 static bool has_shape(const Node *node, const Demand *demand)
@@ -61,26 +44,38 @@ static bool has_shape(const Node *node, const Demand *demand)
            inventory->n_cores / (last->socket + 1) >= demand->min_cores_per_socket;
 }
 
-static bool is_allowed(const Node *node, const Queue *queue, const Demand *demand)
+/* Nothing but these two sets a node apart from others of its kind, while they are idle and up. */
+static bool is_allowed_by_name(const Node *node, const Demand *demand, const View *view)
+{
+    return !hostlist_has(demand->excluded_nodes, node->name) && !(demand->apart && node->claimed) &&
+           (!demand->among_nodes.count || hostlist_has(demand->among_nodes, node->name)) &&
+           (demand->required_nodes.count < demand->max_nodes ||
+            hostlist_has(demand->required_nodes, node->name)) &&
+           (!view->within || reservation_has_node(view->within, node->name));
+}
+
+static bool is_spoken_for(const Node *node)
+{
+    return node->claimed || node->claims || node->reservation_count;
+}
+
+static bool is_allowed(const Node *node, const Queue *queue, const Demand *demand, const View *view)
 {
     uint32_t only_user = node->record->agent_uid;
     return bitset_has(&node->queues, queue->index) && (!only_user || only_user == demand->uid) &&
-           !hostlist_has(demand->excluded_nodes, node->name) && !(demand->apart && node->claimed) &&
-           (!demand->among_nodes.count || hostlist_has(demand->among_nodes, node->name)) &&
-           (demand->required_nodes.count < demand->max_nodes ||
-            hostlist_has(demand->required_nodes, node->name));
+           is_allowed_by_name(node, demand, view);
 }
 
-static Load least_load(const Demand *demand)
+Load least_load(const Demand *demand)
 {
     uint32_t job_items = demand->job_need ? (demand->max_nodes == 1 ? demand->job_need->count : 1) : 0;
     return (Load){demand->least_tasks, job_items, demand->max_nodes == 1};
 }
 
-bool node_could_serve(const Node *node, const Queue *queue, const Demand *demand)
+bool node_could_serve(const Node *node, const Queue *queue, const Demand *demand, const View *view)
 {
-    return has_shape(node, demand) && constraint_allows(&demand->constraint, node->hardware.features) &&
-           is_allowed(node, queue, demand) &&
+    return is_allowed(node, queue, demand, view) && has_shape(node, demand) &&
+           constraint_allows(&demand->constraint, node->hardware.features) &&
            fits(demand, &node->hardware, &node->hardware.total, least_load(demand));
 }
 
@@ -97,16 +92,17 @@ static void note_shortage(Attempt *attempt, Shortage shortage)
 static bool consider(Attempt *attempt, Node *node, bool required)
 {
     const Demand *demand = attempt->demand;
-    if (!is_allowed(node, attempt->queue, demand))
-        return required && no_fit(attempt, "%s is not in queue %s, or serves another user", node->name,
-                                  attempt->queue->settings->name);
+    if (!is_allowed(node, attempt->queue, demand, attempt->view))
+        return required &&
+               no_fit(attempt, "%s is not in queue %s%s, or serves another user", node->name,
+                      attempt->queue->settings->name, attempt->view->within ? " or the reservation" : "");
     attempt->allowed++;
     Strings features = node->hardware.features;
     if (!has_shape(node, demand) || !term_holds(demand->constraint.each_node, attempt->choice, features) ||
         !term_holds(attempt->preferred, attempt->preferred_choice, features))
         return required && no_fit(attempt, "%s does not have the features asked for", node->name);
     attempt->featured++;
-    if (attempt->view != VIEW_IDLE && !node_takes_jobs(node))
+    if (attempt->view->kind != VIEW_IDLE && !node_takes_jobs(node))
         return required && no_fit(attempt, "%s is %s", node->name, node->peer ? "drained" : "down");
 
     Capacity room = node_room(node, attempt->view);
@@ -121,8 +117,47 @@ static bool consider(Attempt *attempt, Node *node, bool required)
     }
     Candidate candidate = candidate_new(demand, node, &room, least_load(demand));
     candidate.pinned = required;
+    const View *view = attempt->view;
+    if (view->costs)
+        candidate.loss = view->prefers_costly ? -view->costs[node->index] : view->costs[node->index];
+    else if (view->kind == VIEW_NOW)
+        candidate.loss = mix_loss(&attempt->cluster->mix, demand, &node->hardware, &room, least_load(demand),
+                                  &(uint32_t){0});
     APPEND(attempt->scratch, attempt->candidates.items, attempt->candidates.count, candidate);
     return true;
+}
+
+/* Passes over the nodes that lack room at a glance, and those that there are plenty like. */
+static void sample(Attempt *attempt)
+{
+    const Cluster *cluster = attempt->cluster;
+    const Demand *demand = attempt->demand;
+    const View *view = attempt->view;
+    bool by_vacancy = view->kind == VIEW_FREE || view->kind == VIEW_NOW, all_idle = !is_now(view);
+    Vacancy needed = by_vacancy ? vacancy_needed(demand, least_load(demand)) : (Vacancy){0};
+    uint32_t *idle_seen = arena_allocate(attempt->scratch, cluster->kind_count * sizeof *idle_seen);
+    size_t enough = view->costs && view->ceiling == ANY_COST ? SIZE_MAX / SAMPLE : demand->max_nodes;
+    size_t left[] = {SAMPLE + enough, SAMPLE * enough}; /* of busy nodes, and of idle ones */
+    for (size_t i = 0; i < cluster->node_count; i++) {
+        Glance glance = cluster->glances[i];
+        if (!vacancy_covers(glance.vacancy, needed) || (view->costs && view->costs[i] > view->ceiling))
+            continue;
+        bool is_idle = all_idle || glance.is_idle;
+        if (!left[is_idle] || (is_idle && idle_seen[glance.kind] >= MIN(enough, UINT32_MAX))) {
+            attempt->has_skipped |= !is_idle || idle_seen[glance.kind] != UINT32_MAX;
+            continue;
+        }
+        Node *node = cluster->nodes[i];
+        if (hostlist_has(demand->required_nodes, node->name))
+            continue;
+        if (consider(attempt, node, false)) {
+            left[is_idle]--;
+            idle_seen[glance.kind] += is_idle && !is_spoken_for(node);
+        } else if (is_idle && !is_spoken_for(node) && (view->kind == VIEW_IDLE || node_takes_jobs(node)) &&
+                   is_allowed_by_name(node, demand, view)) {
+            idle_seen[glance.kind] = UINT32_MAX;
+        }
+    }
 }
 
 static bool gather(Attempt *attempt)
@@ -136,8 +171,16 @@ static bool gather(Attempt *attempt)
         if (!consider(attempt, node, true))
             return false;
     }
-    for (size_t i = 0; required.count < attempt->demand->max_nodes && i < attempt->cluster->node_count; i++)
-        if (!hostlist_has(required, attempt->cluster->nodes[i]->name))
+    if (required.count >= attempt->demand->max_nodes)
+        return true;
+    if (attempt->is_hasty) {
+        sample(attempt);
+        return true;
+    }
+    const View *view = attempt->view;
+    for (size_t i = 0; i < attempt->cluster->node_count; i++)
+        if (!hostlist_has(required, attempt->cluster->nodes[i]->name) &&
+            (!view->costs || view->costs[i] <= view->ceiling))
             consider(attempt, attempt->cluster->nodes[i], false);
     return true;
 }
@@ -240,26 +283,37 @@ static int in_seating_order(const void *first, const void *second)
     return COMPARE(b->load.is_first, a->load.is_first) ?: host_compare(a->node->name, b->node->name);
 }
 
+static bool choose_nodes(Arena *arena, Attempt *attempt, Placement *placement)
+{
+    if (!gather(attempt))
+        return false;
+    if (!attempt->candidates.items || attempt->candidates.count < attempt->demand->min_nodes)
+        return explain_too_few(attempt);
+    if (!choose_first_node(attempt) || !meet_quotas(attempt))
+        return false;
+    size_t count = spread(attempt->demand, attempt->candidates);
+    if (!count)
+        return no_fit(
+            attempt, "%s",
+            spread_explain(attempt->scratch, attempt->demand, attempt->candidates, is_now(attempt->view)));
+    *placement = (Placement){arena_allocate(arena, count * sizeof(Seat)), count};
+    for (size_t i = 0; i < count; i++)
+        placement->seats[i] = (Seat){attempt->candidates.items[i].node, attempt->candidates.items[i].load,
+                                     attempt->demand, NULL};
+    qsort(placement->seats, count, sizeof(Seat), in_seating_order);
+    return true;
+}
+
+/* Only a look at every node can say what is short, or that no other choice of nodes would do. */
 static bool try_placing(Arena *arena, Attempt attempt, Placement *placement)
 {
     SCRATCH(scratch);
     attempt.scratch = &scratch;
-    if (!gather(&attempt))
-        return false;
-    if (!attempt.candidates.items || attempt.candidates.count < attempt.demand->min_nodes)
-        return explain_too_few(&attempt);
-    if (!choose_first_node(&attempt) || !meet_quotas(&attempt))
-        return false;
-    size_t count = spread(attempt.demand, attempt.candidates);
-    if (!count)
-        return no_fit(&attempt, "%s",
-                      spread_explain(&scratch, attempt.demand, attempt.candidates, is_now(attempt.view)));
-    *placement = (Placement){arena_allocate(arena, count * sizeof(Seat)), count};
-    for (size_t i = 0; i < count; i++)
-        placement->seats[i] =
-            (Seat){attempt.candidates.items[i].node, attempt.candidates.items[i].load, attempt.demand, NULL};
-    qsort(placement->seats, count, sizeof(Seat), in_seating_order);
-    return true;
+    Attempt hasty = attempt;
+    hasty.is_hasty = true;
+    hasty.why = NULL;
+    return choose_nodes(arena, &hasty, placement) ||
+           ((attempt.why || hasty.has_skipped) && choose_nodes(arena, &attempt, placement));
 }
 
 static bool try_each_choice(Arena *arena, Attempt attempt, Placement *placement)
@@ -273,8 +327,8 @@ static bool try_each_choice(Arena *arena, Attempt attempt, Placement *placement)
     return false;
 }
 
-bool place_part(Arena *arena, const Cluster *cluster, const Queue *queue, const Demand *demand, View view,
-                Placement *placement, Error *why)
+bool place_part(Arena *arena, const Cluster *cluster, const Queue *queue, const Demand *demand,
+                const View *view, Placement *placement, Error *why)
 {
     Attempt attempt = {.cluster = cluster, .queue = queue, .demand = demand, .view = view};
     const Constraint *preference = &demand->preference;

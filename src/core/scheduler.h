@@ -1,13 +1,10 @@
-/* The queue policy: in the order of job_order, and a later job only on what those ahead will not need. */
+/* The queue policy. Jobs are tried in the order of their ranks. The foremost that cannot start are promised a
+ * time and a place, and a later one starts only if it delays none of those. */
 #pragma once
 
 #include "core/workload.h"
 
-/* Starts what can start. It does a bounded amount of work, and returns true if there is more. */
-bool schedule(Workload *workload, Millis now);
-
-/* Why a pending job has not started. Unless `why` is NULL, it gets the reason in words. */
-WaitReason explain_wait(const Workload *workload, const LiveJob *job, Millis now, Error *why);
-
-/* When a pending job should start if jobs end at their limits; 0 if that is not known. */
-Millis expected_start(const LiveJob *job, Millis now);
+/* Starts what can start. It does a bounded amount of work, and returns when it has more to do. */
+Millis schedule(Workload *workload, Millis now);
+/* The same with fair shares and the plan brought up to date, as any change to a job would bring them. */
+void schedule_afresh(Workload *workload, Millis now);

@@ -10,11 +10,12 @@
 #include "base/request.h"
 #include "base/units.h"
 #include "core/hardware.h"
+#include "core/site_policy.h"
 
 #define DEFAULT_NAME "roster"
 #define DEFAULT_QUEUE "all"
 
-static bool check_name(const char *name, const char *kind, Error *error)
+bool site_check_name(const char *name, const char *kind, Error *error)
 {
     return is_name(name) ||
            fail(error, "\"%s\" cannot be the name of a %s: use up to %d letters, digits, and . _ - +", name,
@@ -35,7 +36,7 @@ static bool check_gpus(const ItemSettings *gpus, Error *error)
     for (size_t i = 0; i < files.count; i++)
         if (files.items[i][0] != '/')
             return fail(error, "the device file %s needs its full path", files.items[i]);
-    return !*gpus->type || check_name(gpus->type, "GPU type", error);
+    return !*gpus->type || site_check_name(gpus->type, "GPU type", error);
 }
 
 /* A later line for the same map replaces the earlier. */
@@ -57,7 +58,8 @@ static bool check_map(const MapSettings *map, Error *error)
     MapIds ids;
     if (equal(map->name, RESOURCE_CPU) || equal(map->name, RESOURCE_MEMORY))
         return fail(error, "%s cannot be a map", map->name);
-    return check_name(map->name, "map", error) && map_expand(&scratch, STRINGS_OF(map, entries), &ids, error);
+    return site_check_name(map->name, "map", error) &&
+           map_expand(&scratch, STRINGS_OF(map, entries), &ids, error);
 }
 
 static bool add_up(Site *site, NodeSettings *sum, const NodeSettings *section, Error *error)
@@ -94,12 +96,12 @@ static bool add_nodes(Site *site, const NodeSettings *section, Error *error)
     if (section->threads_per_core > MAX_THREADS_PER_CORE || section->memory_mib > MAX_MEMORY_MIB)
         return fail(error, "no machine has that many threads to a core, or that much memory");
     for (size_t i = 0; i < section->n_features; i++)
-        if (!check_name(section->features[i], "feature", error))
+        if (!site_check_name(section->features[i], "feature", error))
             return false;
     for (size_t i = 0; i < names.count; i++) {
         NamedNode *node;
         HASH_FIND_STR(site->nodes, names.items[i], node);
-        if (!check_name(names.items[i], "node", error))
+        if (!site_check_name(names.items[i], "node", error))
             return false;
         if (!node && HASH_COUNT(site->nodes) == MAX_HOSTS)
             return fail(error, "a cluster can have at most %d nodes", MAX_HOSTS);
@@ -126,7 +128,7 @@ static bool check_queue(const Site *site, const QueueSettings *queue, Error *err
                     queue->name);
     if (queue->max_time_s && queue->default_time_s > queue->max_time_s)
         return fail(error, "the default_time of queue %s is over its max_time", queue->name);
-    return check_name(queue->name, "queue", error);
+    return site_check_name(queue->name, "queue", error);
 }
 
 static bool add_queue(Site *site, const QueueSettings *settings, Error *error)
@@ -141,39 +143,12 @@ static bool add_queue(Site *site, const QueueSettings *settings, Error *error)
            fail_at_line(error, site, settings->nodes_line);
 }
 
-/* A parent comes before its children, so there can be no ring. */
-static bool add_account(Site *site, size_t position, Error *error)
-{
-    const AccountSettings *account = site->config->accounts[position];
-    bool has_parent = !*account->parent || equal(account->parent, ROOT_ACCOUNT);
-    if (position == MAX_ACCOUNTS)
-        return fail(error, "a cluster can have at most %d accounts", MAX_ACCOUNTS);
-    for (size_t i = 0; i < position; i++) {
-        has_parent |= equal(site->config->accounts[i]->name, account->parent);
-        if (equal(site->config->accounts[i]->name, account->name))
-            return fail(error, "there are two accounts called %s", account->name);
-    }
-    if (!has_parent)
-        return fail(error, "the parent of account %s, %s, is not an account before it", account->name,
-                    account->parent);
-    for (size_t i = 0; i < account->n_default_for; i++) {
-        const char *user = account->default_for[i];
-        if (*site_default_account(site, user))
-            return fail(error, "%s has two default accounts, %s and %s", user,
-                        site_default_account(site, user), account->name);
-        DefaultAccount *entry = arena_allocate(&site->arena, sizeof *entry);
-        entry->account = account->name;
-        HASH_ADD_KEYPTR(hh, site->default_accounts, user, strlen(user), entry);
-    }
-    return check_name(account->name, "account", error);
-}
-
 static bool check_licences(const Config *config, Error *error)
 {
     if (config->n_licences > MAX_LICENCES)
         return fail(error, "a cluster can have at most %d kinds of licence", MAX_LICENCES);
     for (size_t i = 0; i < config->n_licences; i++)
-        if (!check_name(config->licences[i]->name, "licence", error))
+        if (!site_check_name(config->licences[i]->name, "licence", error))
             return false;
     return true;
 }
@@ -184,7 +159,7 @@ static bool check_resource(const Config *config, const ResourceSettings *resourc
         return fail(error, "there are two resources called %s", resource->name);
     if (equal(resource->name, RESOURCE_GPU) && resource->meaning != MEANING__MEANS_GPU)
         return fail(error, "the resource gpu always stands for the GPUs; write is = gpu");
-    return check_name(resource->name, "resource", error);
+    return site_check_name(resource->name, "resource", error);
 }
 
 static bool check_vocabulary(const Site *site, Error *error)
@@ -197,7 +172,7 @@ static bool check_vocabulary(const Site *site, Error *error)
         if (!check_resource(config, config->resources[i], error))
             return fail_at_line(error, site, config->resources[i]->line);
     for (size_t i = 0; i < config->n_pes; i++)
-        if (!check_name(config->pes[i]->name, "parallel environment", error))
+        if (!site_check_name(config->pes[i]->name, "parallel environment", error))
             return fail_at_line(error, site, config->pes[i]->line);
     return true;
 }
@@ -216,7 +191,9 @@ static bool resolve(Site *site, Error *error)
     site->chores.script_prolog = config->script_prolog;
     site->chores.script_epilog = config->script_epilog;
     site->chores.first_job_group = config->first_job_group ?: DEFAULT_FIRST_JOB_GROUP;
-    if (!check_name(site->name, "cluster", error) || !check_licences(config, error) ||
+    site->chores.idle_gpu_warning_s = config->idle_gpu_warning_s ?: DEFAULT_IDLE_GPU_WARNING_S;
+    site->chores.idle_gpu_limit_s = config->idle_gpu_limit_s;
+    if (!site_check_name(site->name, "cluster", error) || !check_licences(config, error) ||
         !hostlist_set(&site->arena, config->operator_hosts, &site->operator_hosts, error))
         return fail_within(error, "%s", config->source);
     if (!check_vocabulary(site, error))
@@ -234,9 +211,6 @@ static bool resolve(Site *site, Error *error)
             return fail_at_line(error, site, section->line);
     }
 
-    for (size_t i = 0; i < config->n_accounts; i++)
-        if (!add_account(site, i, error))
-            return fail_at_line(error, site, config->accounts[i]->line);
     site->queues = arena_allocate(&site->arena, (config->n_queues + 1) * sizeof(Queue));
     for (size_t i = 0; i < config->n_queues; i++)
         if (!add_queue(site, config->queues[i], error))
@@ -247,7 +221,7 @@ static bool resolve(Site *site, Error *error)
         site->queues[site->queue_count++].settings = only;
     }
     site->default_queue = site->default_queue ?: &site->queues[0];
-    return true;
+    return site_resolve_policy(site, error);
 }
 
 Site *site_new(const Config *config, Error *error)
@@ -265,7 +239,8 @@ void site_free(Site *site)
     if (!site)
         return;
     HASH_CLEAR(hh, site->nodes);
-    HASH_CLEAR(hh, site->default_accounts);
+    HASH_CLEAR(hh, site->users);
+    HASH_CLEAR(hh, site->accounts);
     arena_clear(&site->arena);
     free(site);
 }
@@ -296,11 +271,4 @@ uint32_t site_licences(const Site *site, const char *name)
         if (equal(site->config->licences[i]->name, name))
             return site->config->licences[i]->count;
     return 0;
-}
-
-const char *site_default_account(const Site *site, const char *user)
-{
-    DefaultAccount *entry;
-    HASH_FIND_STR(site->default_accounts, user, entry);
-    return entry ? entry->account : "";
 }

@@ -5,12 +5,31 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
 
 typedef struct {
     const QueueSettings *settings;
     Strings nodes; /* sorted; empty for every node */
     size_t index;
+    uint32_t tier;
 } Queue;
+
+typedef struct {
+    const QosSettings *settings;
+    uint32_t tier; /* how long the longest chain of others is that can pre-empt it */
+} Qos;
+
+typedef struct {
+    const ReservationSettings *settings;
+    Strings nodes; /* sorted; empty for every node */
+    Millis start, end;
+} Reservation;
+
+typedef struct SiteAccount {
+    const AccountSettings *settings;
+    const struct SiteAccount *parent; /* NULL for the root */
+    UT_hash_handle hh;
+} SiteAccount;
 
 typedef struct {
     const char *name;
@@ -19,9 +38,10 @@ typedef struct {
 } NamedNode;
 
 typedef struct {
-    const char *account;
-    UT_hash_handle hh; /* by user */
-} DefaultAccount;
+    const char *default_account;
+    const UserSettings *settings;
+    UT_hash_handle hh;
+} SiteUser;
 
 typedef struct {
     Arena arena;
@@ -32,7 +52,12 @@ typedef struct {
     NodeChores chores;
     Strings operator_hosts;
     NamedNode *nodes;
-    DefaultAccount *default_accounts;
+    SiteUser *users;
+    SiteAccount *accounts;
+    Qos *qos;
+    size_t qos_count;
+    Reservation *reservations;
+    size_t reservation_count;
     Queue *queues;
     size_t queue_count;
     const Queue *default_queue;
@@ -51,5 +76,5 @@ bool queue_has_node(const Queue *queue, const char *name);
 /* How many of it the cluster has. */
 uint32_t site_licences(const Site *site, const char *name);
 
-/* "" if the user has none. */
-const char *site_default_account(const Site *site, const char *user);
+/* For the files that make a site. */
+MUST_CHECK bool site_check_name(const char *name, const char *kind, Error *error);

@@ -6,13 +6,13 @@
 #include "core/nearness.h"
 
 /* Raises `*amount`, a member of `load`, as far towards `limit` as still fits. */
-static uint32_t most_that_fits(const Demand *demand, const Candidate *candidate, Load *load, uint32_t *amount,
-                               uint32_t limit)
+static uint32_t most_that_fits(const Demand *demand, const Hardware *hardware, const Capacity *room,
+                               Load *load, uint32_t *amount, uint32_t limit)
 {
     uint32_t low = *amount;
     for (uint32_t high = limit; low < high;) {
         *amount = high - (high - low) / 2;
-        if (fits(demand, &candidate->node->hardware, &candidate->room, *load))
+        if (fits(demand, hardware, room, *load))
             low = *amount;
         else
             high = *amount - 1;
@@ -23,8 +23,17 @@ static uint32_t most_that_fits(const Demand *demand, const Candidate *candidate,
 static uint32_t most_tasks(const Demand *demand, const Candidate *candidate, Load load)
 {
     return most_that_fits(
-        demand, candidate, &load, &load.tasks,
+        demand, &candidate->node->hardware, &candidate->room, &load, &load.tasks,
         MIN(demand->most_tasks, demand->overcommit ? MAX_NODE_TASKS : candidate->free_cpus));
+}
+
+uint32_t most_tasks_in(const Demand *demand, const Hardware *hardware, const Capacity *room)
+{
+    Load load = {0};
+    return most_that_fits(demand, hardware, room, &load, &load.tasks,
+                          MIN(demand->most_tasks, demand->overcommit
+                                                      ? MAX_NODE_TASKS
+                                                      : usable_cpus(demand, hardware, &room->cores)));
 }
 
 static uint32_t job_items(const Demand *demand)
@@ -34,9 +43,8 @@ static uint32_t job_items(const Demand *demand)
 
 static bool has_near_cores(const Demand *demand, const Hardware *hardware, const Capacity *room, Load load)
 {
-    NearItems unused;
     return demand->nearness == NEARNESS__PREFERRED && demand->need_count &&
-           nearness_search(demand, hardware, room, load, &unused).lack != SHORT_OF_NEAR_CPUS;
+           nearness_is_possible(demand, hardware, room, load);
 }
 
 Candidate candidate_new(const Demand *demand, Node *node, const Capacity *room, Load least)
@@ -50,7 +58,7 @@ Candidate candidate_new(const Demand *demand, Node *node, const Capacity *room, 
         .near = has_near_cores(demand, &node->hardware, room, least),
     };
     candidate.most.tasks = most_tasks(demand, &candidate, least);
-    candidate.most.job_items = most_that_fits(demand, &candidate, &least, &least.job_items,
+    candidate.most.job_items = most_that_fits(demand, &node->hardware, room, &least, &least.job_items,
                                               MIN(job_items(demand), candidate.free_items));
     return candidate;
 }
@@ -65,7 +73,7 @@ static int by_usefulness(const void *first, const void *second)
 {
     const Candidate *a = first, *b = second;
     return COMPARE(b->pinned, a->pinned) ?: COMPARE(b->useful.job_items, a->useful.job_items)
-                                         ?: COMPARE(b->useful.tasks, a->useful.tasks) ?: COMPARE(b->near, a->near) ?: by_fullness(a, b);
+                                         ?: COMPARE(b->useful.tasks, a->useful.tasks) ?: COMPARE(b->near, a->near) ?: COMPARE(a->loss, b->loss) ?: by_fullness(a, b);
 }
 
 /* Room beyond `enough` does not count, so among the nodes that have enough the fullest come first. */

@@ -11,6 +11,7 @@ typedef struct {
     Load most;   /* of each, with the least of the other */
     Load useful; /* `most`, capped at what the node would be given */
     Load load;
+    int64_t loss; /* to other jobs, if it is taken */
     bool near;    /* it has cores next to the GPUs */
     bool pinned;  /* the job must have this node */
     bool counted; /* towards a count in the constraint */
@@ -21,6 +22,8 @@ typedef struct {
     size_t count;
 } Candidates;
 
+/* Perhaps 0. What is counted over the whole job is left aside. */
+uint32_t most_tasks_in(const Demand *demand, const Hardware *hardware, const Capacity *room);
 /* `least` must fit. */
 Candidate candidate_new(const Demand *demand, Node *node, const Capacity *room, Load least);
 

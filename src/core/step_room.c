@@ -9,12 +9,14 @@ StepRoom step_room_of(Arena *arena, const LiveJob *job, uint32_t share)
 {
     const Holding *holding = &job->holdings[share];
     const Inventory *inventory = holding->node->hardware.inventory;
+    Capacity held = capacity_rounded_up(&holding->held);
     StepRoom room = {
         .holding = holding,
+        .items = held.items,
         .share = share,
-        .cpus = cpus_of_cores(arena, inventory->cores, inventory->n_cores, &holding->held.cores,
+        .cpus = cpus_of_cores(arena, inventory->cores, inventory->n_cores, &held.cores,
                               job->record->request->parts[0]->one_thread_per_core),
-        .room = holding->held,
+        .room = held,
     };
     room.booked = arena_allocate(arena, room.cpus.count * sizeof(bool));
     room.free_cpus = (uint32_t)room.cpus.count;
@@ -35,7 +37,7 @@ void step_room_subtract(StepRoom *room, const Step *step, const StepShare *share
         }
     }
     uint32_t position = 0;
-    BITSET_FOREACH (item, &room->holding->held.items) {
+    BITSET_FOREACH (item, &room->items) {
         for (size_t i = 0; !step->sees_items && i < share->n_items; i++)
             if (share->items[i] == position)
                 bitset_remove(&room->room.items, item);
@@ -94,7 +96,7 @@ StepShare *step_room_pick(Arena *arena, const StepRoom *room, const Demand *dema
             bitset_add(&free.cores, room->cpus.items[i].core);
     Bitset items = pick_items(demand, hardware, &free, load);
     uint32_t position = 0;
-    BITSET_FOREACH (item, &room->holding->held.items) {
+    BITSET_FOREACH (item, &room->items) {
         if (bitset_has(&items, item))
             ADD(arena, share, items, position);
         position++;

@@ -11,6 +11,7 @@ typedef struct {
     Cpus cpus;
     bool *booked; /* for each of `cpus` */
     uint32_t free_cpus;
+    Bitset items;  /* all that the job has, if only in part */
     Capacity room; /* its cores are all of the share's */
     uint32_t busy_tasks;
 } StepRoom;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "base/config.h"
 #include "base/indexes.h"
 #include "base/request.h"
 #include "base/tables.h"
@@ -20,6 +21,7 @@ void workload_init(Workload *workload, uint32_t incarnation)
     *workload = (Workload){.incarnation = incarnation, .alarms.precedes = rings_sooner};
     cluster_init(&workload->cluster);
     lines_init(&workload->lines);
+    standings_reconfigure(&workload->standings, workload->cluster.site);
 }
 
 LiveStep *job_add_step(LiveJob *job, const Step *record)
@@ -41,6 +43,7 @@ static void job_free(LiveJob *job)
 {
     while (job->steps)
         job_drop_step(job, job->steps);
+    free(job->tickets);
     arena_clear(&job->amended);
     arena_clear(&job->arena);
     free(job);
@@ -48,14 +51,28 @@ static void job_free(LiveJob *job)
 
 void workload_destroy(Workload *workload)
 {
+    plan_destroy(&workload->plan);
     HASH_CLEAR(by_token, workload->by_token);
     HASH_FREE_ALL(workload->by_id, job_free);
-    counters_destroy(&workload->counters);
+    limits_destroy(&workload->limits);
+    standings_destroy(&workload->standings);
     kin_destroy(&workload->kin);
     dependencies_destroy(workload);
     arena_clear(&workload->alarms.arena);
     lines_destroy(&workload->lines);
     cluster_destroy(&workload->cluster);
+}
+
+void workload_set_site(Workload *workload, Site *site, Arena *arena, Strings *dropped)
+{
+    lines_reform(workload);
+    limits_destroy(&workload->limits);
+    cluster_set_site(&workload->cluster, site, arena, dropped);
+    standings_reconfigure(&workload->standings, site);
+    for (const LiveJob *job = workload->active; job; job = job->next)
+        if (job->record->state != JOB_STATE__ENDED)
+            limits_count(workload, job->record, 1);
+    lines_retry(&workload->lines);
 }
 
 LiveJob *workload_job(const Workload *workload, uint64_t id)
@@ -119,17 +136,40 @@ static void review_namesakes(Workload *workload, const LiveJob *job)
         job_ask_review(workload, oldest);
 }
 
-static void count_run(Workload *workload, LiveJob *job, int change)
+static void count_among_kin(Workload *workload, LiveJob *job, int change)
 {
-    counters_count(&workload->counters, job->record, change);
     kin_count(job, change);
     review_namesakes(workload, job);
+}
+
+static Standing *standing_for(Workload *workload, const Job *job)
+{
+    return standing_of(&workload->standings, workload->cluster.site, job->owner->user, job->request->account);
+}
+
+static void count_run(Workload *workload, LiveJob *job, int change)
+{
+    const Job *record = job->record;
+    limits_count(workload, record, change);
+    Use holding = {.gpus = change * (double)job_held_gpu_thousandths(record) / WHOLE,
+                   .cpus = change * (double)job_held_cpus(record),
+                   .time = change > 0 ? record->start_time : record->ending->time};
+    standing_add(&workload->standings, job->owner, holding);
+    count_among_kin(workload, job, change);
+}
+
+static void open_job(Workload *workload, LiveJob *job)
+{
+    kin_open(&workload->kin, job);
+    job->owner = standing_for(workload, job->record);
+    standing_count(&workload->standings, job->owner, 1);
 }
 
 static void close_for_good(Workload *workload, LiveJob *job)
 {
     review_namesakes(workload, job);
     kin_close(&workload->kin, job);
+    standing_count(&workload->standings, job->owner, -1);
     job_set_alarm(workload, job, NEVER);
     progress(workload, job);
     const Family *family = job->kin.family;
@@ -157,12 +197,32 @@ static bool is_all_released(const Job *job)
     return count_shares(job, SHARE_STATE__RELEASED) == job->n_shares;
 }
 
+static Millis expected_end(const Job *job, const Share *share)
+{
+    return share->state == SHARE_STATE__ABANDONED ? NEVER
+           : job->ending                          ? job->ending->time
+                                                  : job_limit_time(job);
+}
+
+void job_retime(LiveJob *job)
+{
+    for (size_t i = 0; job->holdings && i < job->record->n_shares; i++) {
+        Holding *holding = &job->holdings[i];
+        Millis end = expected_end(job->record, holding->share);
+        if (holding->node && holding->end != end) {
+            holding_set_end(holding, end);
+            holding->node->cluster->has_news = true;
+        }
+    }
+}
+
 static void book(Workload *workload, LiveJob *job)
 {
     const Job *record = job->record;
     job->holdings = arena_allocate(&job->arena, record->n_shares * sizeof(Holding));
     for (size_t i = 0; i < record->n_shares; i++) {
-        job->holdings[i] = (Holding){.job = job, .share = record->shares[i]};
+        job->holdings[i] =
+            (Holding){.job = job, .share = record->shares[i], .end = expected_end(record, record->shares[i])};
         if (record->shares[i]->state != SHARE_STATE__RELEASED)
             node_book(cluster_ensure_node(&workload->cluster, record->shares[i]->node), &job->holdings[i]);
     }
@@ -197,8 +257,11 @@ static LiveJob *add(Workload *workload, const Job *record)
         HASH_ADD_KEYPTR(by_token, workload->by_token, job->record->token, strlen(record->token), job);
     kin_add(&workload->kin, job);
     if (record->state != JOB_STATE__ENDED) {
-        kin_open(&workload->kin, job);
+        open_job(workload, job);
         job_ask_review(workload, job);
+    } else if (record->start_time) {
+        standing_add(&workload->standings, standing_for(workload, record),
+                     use_of_run(record, 0, workload->standings.half_life_s));
     }
     if (!is_all_released(record))
         book(workload, job);
@@ -226,15 +289,21 @@ void job_amend(Workload *workload, LiveJob *job, const Request *request)
 {
     bool is_renamed = job->kin.namesakes && !equal(request->name, job->record->request->name);
     int runs = job->record->n_shares > 0;
-    lines_leave(&workload->lines, job);
+    lines_leave(workload, job);
     if (is_renamed) {
-        count_run(workload, job, -runs);
+        count_among_kin(workload, job, -runs);
         kin_close(&workload->kin, job);
     }
     replace_request(job, request);
+    if (job->record->state == JOB_STATE__PENDING) { /* its account may be another */
+        standing_count(&workload->standings, job->owner, -1);
+        job->owner = standing_for(workload, job->record);
+        standing_count(&workload->standings, job->owner, 1);
+    }
+    job_retime(job);
     if (is_renamed) {
         kin_open(&workload->kin, job);
-        count_run(workload, job, runs);
+        count_among_kin(workload, job, runs);
     }
     progress(workload, job);
 }
@@ -255,6 +324,7 @@ LiveJob *job_split(Workload *workload, LiveJob *job, const Indexes *tasks)
     record.request = &request;
     request.array = (Indexes *)tasks;
     LiveJob *part = add(workload, &record);
+    part->is_in_mix = true;
     job_mark_changed(workload, part);
     job_mark_changed(workload, job);
     request.array = rest;
@@ -268,7 +338,7 @@ LiveJob *job_split(Workload *workload, LiveJob *job, const Indexes *tasks)
 void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, Millis now)
 {
     Job *record = job->record;
-    lines_leave(&workload->lines, job);
+    lines_leave(workload, job);
     job_set_alarm(workload, job, NEVER);
     record->state = JOB_STATE__RUNNING;
     record->start_time = now;
@@ -281,6 +351,21 @@ void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, M
     record->run->incarnation = workload->incarnation;
     book(workload, job);
     progress(workload, job);
+}
+
+/* When an ending job's processes count as unkillable. */
+static Millis give_up_time(const Site *site, const Job *job, Millis now)
+{
+    const Queue *queue = site_queue(site, job->request->queue);
+    int epilogs = (*site->chores.epilog != '\0') + (*or_else(queue ? queue->settings->script_epilog : NULL,
+                                                             site->chores.script_epilog) != '\0');
+    return now + SECONDS(job->grace_s ?: site->kill_wait_s) + epilogs * SECONDS(site->chores.timeout_s) +
+           SECONDS(site->config->unkillable_timeout_s ?: DEFAULT_UNKILLABLE_TIMEOUT_S);
+}
+
+void job_await_ending(Workload *workload, LiveJob *job, Millis now)
+{
+    job_set_alarm(workload, job, give_up_time(workload->cluster.site, job->record, now));
 }
 
 void job_stop(Workload *workload, LiveJob *job, Outcome outcome, const char *detail, Millis now)
@@ -296,9 +381,12 @@ void job_stop(Workload *workload, LiveJob *job, Outcome outcome, const char *det
     record->suspend_time = 0;
     record->state = record->n_shares ? JOB_STATE__ENDING : JOB_STATE__ENDED;
     if (!record->n_shares) {
-        lines_leave(&workload->lines, job);
+        lines_leave(workload, job);
         finish(workload, job);
         close_for_good(workload, job);
+    } else {
+        job_retime(job);
+        job_await_ending(workload, job, now);
     }
     job_mark_changed(workload, job);
 }
@@ -320,7 +408,12 @@ static void run_again(Workload *workload, LiveJob *job)
     ++*(has_run ? &record->restarts : &record->false_starts);
     record->state = JOB_STATE__PENDING;
     record->steps_started = record->worst_step_exit = record->mailed = 0;
-    record->start_time = record->eligible_time = record->suspended_ms = 0;
+    record->start_time = record->suspended_ms = 0;
+    record->grace_s = 0;
+    if (record->ending->outcome == OUTCOME__PREEMPTED)
+        record->setback = record->ending->detail;
+    else
+        record->eligible_time = 0;
     record->script_usage = record->steps_usage = NULL;
     record->n_shares = 0;
     record->run = NULL;
@@ -351,7 +444,7 @@ void job_requeue(Workload *workload, LiveJob *job, Outcome outcome, const char *
         return;
     }
     unlist(workload, job);
-    kin_open(&workload->kin, job);
+    open_job(workload, job);
     if (job->kin.family) {
         LiveJob *first = job->kin.family->first;
         tally_mark(&first->arena, first->record, record->request->array, false);
@@ -367,10 +460,11 @@ static void set_share_state(Workload *workload, Holding *holding, ShareState sta
     assert(record->state >= JOB_STATE__ENDING);
     holding->share->state = state;
     job_mark_changed(workload, job);
-    lines_retry(&workload->lines);
+    job_retime(job);
     if (count_shares(record, SHARE_STATE__HELD))
         return;
     if (record->state == JOB_STATE__ENDING) {
+        job_set_alarm(workload, job, NEVER);
         record->state = JOB_STATE__ENDED;
         record->run_again &= is_all_released(record);
         if (!record->run_again && record->ending->outcome == OUTCOME__REQUEUED)

@@ -11,9 +11,9 @@
 
 #include "base/message.h"
 #include "core/cluster.h"
-#include "core/counters.h"
 #include "core/kin.h"
 #include "core/lines.h"
+#include "core/plan.h"
 
 typedef struct LiveStep {
     Arena arena;
@@ -25,15 +25,20 @@ struct LiveJob {
     Arena arena;
     Arena amended; /* holds the request, once that has been changed */
     Job *record;
-    Job *earlier_run;     /* has yet to be stored */
-    Holding *holdings;    /* one for each share */
-    LiveStep *steps;      /* those that some node has yet to finish */
-    Step *failed_step;    /* the last that could not be run, for its console to ask about */
-    Line *line;           /* while it is ready to start */
-    LiveJob *prev, *next; /* in its line, `active` or `finished` */
+    Job *earlier_run;  /* has yet to be stored */
+    Holding *holdings; /* one for each share */
+    LiveStep *steps;   /* those that some node has yet to finish */
+    Step *failed_step; /* the last that could not be run, for its console to ask about */
+    Ticket *tickets;   /* owned; while it is ready to start */
+    size_t ticket_count;
+    Standing *owner; /* until it has finished */
+    Counter *saving;
+    LiveJob *prev, *next; /* in `active` or `finished` */
     LiveJob *next_changed;
-    bool is_changed, awaits_review, watches_others;
-    bool is_parked; /* out of `finished`, but kept for the sake of its array */
+    bool is_changed, awaits_review, watches_others, is_in_mix;
+    bool has_led;            /* it has been first in its queue, with resources kept idle for it */
+    bool is_prey, is_victim; /* only while victims are being chosen */
+    bool is_parked;          /* out of `finished`, but kept for the sake of its array */
     Kinship kin;
     Millis alarm_time;
     HeapEntry alarm;
@@ -42,7 +47,7 @@ struct LiveJob {
 
 typedef struct Watch Watch;
 
-typedef struct {
+struct Workload {
     Cluster cluster;
     uint64_t last_job;
     LiveJob *by_id; /* in the order of their ids */
@@ -52,17 +57,21 @@ typedef struct {
     LiveJob *finished; /* oldest first */
     size_t finished_count;
     LiveJob *changed;
-    Counter *counters;
+    Limits limits;
+    Standings standings;
+    Plan plan;
     Kin kin;
     Watch *watches;
     Heap alarms;
     uint64_t *to_review; /* ids */
     size_t review_count;
     uint32_t incarnation;
-} Workload;
+};
 
 void workload_init(Workload *workload, uint32_t incarnation);
 void workload_destroy(Workload *workload);
+/* As cluster_set_site. */
+void workload_set_site(Workload *workload, Site *site, Arena *arena, Strings *dropped);
 
 LiveJob *workload_job(const Workload *workload, uint64_t id);
 LiveJob *workload_job_by_token(const Workload *workload, const char *token);
@@ -88,9 +97,13 @@ LiveJob *job_split(Workload *workload, LiveJob *job, const Indexes *tasks);
 /* The shares must be in the job's arena. */
 void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, Millis now);
 
+/* After a change to when a job that has started should end. */
+void job_retime(LiveJob *job);
 /* Decides how the job ends, unless that is decided already. */
 void job_stop(Workload *workload, LiveJob *job, Outcome outcome, const char *detail, Millis now);
 
+/* Gives an ending job's processes, from now, the time that they may take to go. */
+void job_await_ending(Workload *workload, LiveJob *job, Millis now);
 /* The same, and it does not run again. */
 void job_cancel(Workload *workload, LiveJob *job, const char *detail, Millis now);
 

@@ -9,7 +9,7 @@ static const struct {
 } commands[] = {
     {"sbatch", sbatch_main},     {"salloc", salloc_main},     {"squeue", squeue_main}, {"sinfo", sinfo_main},
     {"scancel", scancel_main},   {"scontrol", scontrol_main}, {"sacct", sacct_main},   {"sstat", sstat_main},
-    {"sacctmgr", sacctmgr_main}, {"sshare", sshare_main},
+    {"sacctmgr", sacctmgr_main}, {"sshare", sshare_main},     {"sprio", sprio_main},
 };
 
 int main(int count, char **words)

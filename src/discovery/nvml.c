@@ -30,6 +30,16 @@ static const struct {
     {"nvmlDeviceGetHandleByUUID", offsetof(Nvml, device_by_uuid)},
     {"nvmlDeviceGetComputeMode", offsetof(Nvml, compute_mode)},
     {"nvmlDeviceSetComputeMode", offsetof(Nvml, set_compute_mode)},
+    {"nvmlDeviceGetComputeRunningProcesses_v2", offsetof(Nvml, computing)},
+    {"nvmlDeviceGetGraphicsRunningProcesses_v2", offsetof(Nvml, drawing)},
+    {"nvmlDeviceGetUtilizationRates", offsetof(Nvml, utilisation)},
+    {"nvmlDeviceGetTotalEnergyConsumption", offsetof(Nvml, energy)},
+    {"nvmlDeviceGetTotalEccErrors", offsetof(Nvml, memory_errors)},
+    {"nvmlDeviceGetRetiredPagesPendingStatus", offsetof(Nvml, pages_to_retire)},
+    {"nvmlDeviceGetRemappedRows", offsetof(Nvml, remapped_rows)},
+    {"nvmlEventSetCreate", offsetof(Nvml, events_new)},
+    {"nvmlDeviceRegisterEvents", offsetof(Nvml, events_add)},
+    {"nvmlEventSetWait_v2", offsetof(Nvml, events_wait)},
 };
 
 /* The library stays loaded: it starts threads of its own. */

@@ -16,6 +16,31 @@ typedef struct {
     unsigned long long total, free, used;
 } NvmlMemory;
 
+typedef struct {
+    unsigned pid;
+    unsigned long long memory; /* all ones where it is not known */
+    unsigned gpu_instance, compute_instance;
+} NvmlProcess;
+
+typedef struct NvmlEventSet *NvmlEvents;
+
+typedef struct {
+    NvmlDevice device;
+    unsigned long long kind, xid;
+    unsigned gpu_instance, compute_instance;
+} NvmlEvent;
+
+enum {
+    NVML_XID_EVENTS = 8,
+    NVML_UNCORRECTED = 1,
+    NVML_SINCE_RESET = 0
+};
+enum {
+    NVML_TOO_MANY = 7,
+    NVML_TIMED_OUT = 10,
+    NVML_CARD_LOST = 15,
+    NVML_NEEDS_RESET = 16
+};
 enum {
     NVML_TEXT_SIZE = 96,
     NVML_MAX_LINKS = 18,
@@ -47,6 +72,16 @@ typedef struct {
     int (*device_by_uuid)(const char *, NvmlDevice *);
     int (*compute_mode)(NvmlDevice, unsigned *);
     int (*set_compute_mode)(NvmlDevice, unsigned);
+    int (*computing)(NvmlDevice, unsigned *, NvmlProcess *);
+    int (*drawing)(NvmlDevice, unsigned *, NvmlProcess *);
+    int (*utilisation)(NvmlDevice, unsigned[2]);
+    int (*energy)(NvmlDevice, unsigned long long *);
+    int (*memory_errors)(NvmlDevice, unsigned, unsigned, unsigned long long *);
+    int (*pages_to_retire)(NvmlDevice, unsigned *);
+    int (*remapped_rows)(NvmlDevice, unsigned *, unsigned *, unsigned *, unsigned *);
+    int (*events_new)(NvmlEvents *);
+    int (*events_add)(NvmlDevice, unsigned long long, NvmlEvents);
+    int (*events_wait)(NvmlEvents, NvmlEvent *, unsigned);
 } Nvml;
 
 /* If the library is not installed, it fails with an empty message. */

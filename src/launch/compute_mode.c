@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "base/file.h"
 #include "base/layout.h"
 #include "base/request.h"
@@ -83,6 +84,8 @@ static bool restore_cards(const Nvml *nvml, const char *record, Strings unused, 
 
 static bool is_shared(const Launch *launch, const Item *gpu)
 {
+    if (job_held_gpu_thousandths(launch->job) < (uint64_t)job_held_gpus(launch->job) * WHOLE)
+        return true;
     for (size_t i = 0; i < launch->n_items; i++)
         if (launch->items[i]->copy && equal(launch->items[i]->uuid, gpu->uuid))
             return true;

@@ -1,6 +1,7 @@
 #include "launch/gpus.h"
 
 #include "base/bitset.h"
+#include "base/bounds.h"
 #include "base/request.h"
 #include "launch/confinement.h"
 #include "launch/fence.h"
@@ -57,6 +58,30 @@ static const char *name_inside_job(Arena *arena, const Assignment *assignment, c
     return format(arena, "%u", gpu->number - bitset_count(&hidden_before));
 }
 
+/* JAX and TensorFlow take most of a card at once unless told
+ * otherwise. */
+void gpus_set_part_variables(Environment *environment, const Launch *launch)
+{
+    const Share *share = launch->job->shares[launch->share];
+    environment_unset(environment, "ROSTER_GPU_FRACTION");
+    environment_unset(environment, "ROSTER_GPU_MEMORY_MIB");
+    for (size_t i = 0; i < MIN(share->n_items, launch->n_granted); i++) {
+        uint32_t thousandths = share->items[i]->thousandths;
+        uint64_t memory_mib = launch->items[launch->granted[i]]->memory_mib * thousandths / WHOLE;
+        if (thousandths == WHOLE)
+            continue;
+        environment_set(environment, "ROSTER_GPU_FRACTION", "%s",
+                        format_thousandths(environment->arena, thousandths));
+        if (memory_mib)
+            environment_set(environment, "ROSTER_GPU_MEMORY_MIB", "%" PRIu64, memory_mib);
+        const Setting growing[] = {{"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
+                                   {"TF_FORCE_GPU_ALLOW_GROWTH", "true"}};
+        for (size_t s = 0; s < LENGTH(growing); s++)
+            if (!environment_get(environment, growing[s].name))
+                environment_apply(environment, &growing[s], 1);
+    }
+}
+
 void gpus_set_variables(Environment *environment, const Assignment *assignment, const Bitset *chosen)
 {
     Arena *arena = environment->arena;
@@ -86,6 +111,7 @@ void gpus_set_variables(Environment *environment, const Assignment *assignment, 
     }
     for (size_t i = 0; i < LENGTH(stale_variables); i++)
         environment_unset(environment, stale_variables[i]);
+
     environment_put(environment, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
     environment_set(environment, "ROSTER_GPU_UUIDS", "%s", strings_join(arena, uuids, ","));
 }

@@ -13,3 +13,5 @@ Strings gpus_files_to_fence(Arena *arena, const Assignment *assignment);
 void gpus_set_variables(Environment *environment, const Assignment *assignment, const Bitset *chosen);
 /* Fills in what the job calls its items. */
 void gpus_describe(Arena *arena, const Assignment *assignment, JobOnNode *place);
+/* For a job that has only a part of its GPU. */
+void gpus_set_part_variables(Environment *environment, const Launch *launch);

@@ -103,6 +103,7 @@ void set_common_variables(Environment *environment, const Assignment *assignment
         environment_set(environment, "TMPDIR", "%s", assignment->tmp_directory);
     environment_set(environment, "ROSTER_TMPDIR", "%s", assignment->tmp_directory);
     gpus_set_variables(environment, assignment, gpus);
+    gpus_set_part_variables(environment, assignment->launch);
     for (size_t i = 0; !equal(origin, assignment->label) && i < assignment->n_variables; i++)
         environment_put(environment, assignment->variables[i]);
     point_at_cluster(environment, assignment);

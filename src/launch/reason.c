@@ -7,9 +7,10 @@
 const char *reason_for(Outcome outcome)
 {
     static const char *const words[] = {
-        [OUTCOME__CANCELLED] = "cancelled",      [OUTCOME__TIMED_OUT] = "time-limit",
-        [OUTCOME__NODE_FAILED] = "node-failure", [OUTCOME__SHEPHERD_LOST] = "node-failure",
-        [OUTCOME__REQUEUED] = "requeued",
+        [OUTCOME__CANCELLED] = "cancelled",        [OUTCOME__TIMED_OUT] = "time-limit",
+        [OUTCOME__NODE_FAILED] = "node-failure",   [OUTCOME__SHEPHERD_LOST] = "node-failure",
+        [OUTCOME__REQUEUED] = "requeued",          [OUTCOME__PREEMPTED] = "preempted",
+        [OUTCOME__OVER_GPU_MEMORY] = "gpu-memory", [OUTCOME__LEFT_GPUS_IDLE] = "idle-gpus",
     };
     return or_else(outcome < LENGTH(words) ? words[outcome] : NULL, "ended");
 }

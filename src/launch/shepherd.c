@@ -16,6 +16,7 @@
 #include "dialects/profile.h"
 #include "launch/compute_mode.h"
 #include "launch/gauge.h"
+#include "launch/gpu_meter.h"
 #include "launch/hooks.h"
 #include "launch/job_files.h"
 #include "launch/private_tmp.h"
@@ -27,6 +28,7 @@
 /* Memory is measured after a second, and then at spans that double up to the longest. */
 #define FIRST_MEASURE SECONDS(1)
 #define LONGEST_UNMEASURED SECONDS(15)
+#define GPU_NEWS_INTERVAL SECONDS(60)
 
 typedef struct {
     Arena *arena;
@@ -50,6 +52,10 @@ typedef struct {
     Millis clock_start; /* when it would have started, had it never been suspended */
     Millis suspend_time, next_measure;
     Usage script_usage, orphans_usage;
+    GpuMeter meter;
+    Millis next_metering, next_gpu_news;
+    bool has_warned, must_say_gpu_use;
+    uint32_t grace_s; /* rather than the usual wait */
     bool has_given_notice, must_say_prepared, must_say_measures;
     int signals, agent;
 } Shepherd;
@@ -91,6 +97,40 @@ static void suspend(Shepherd *shepherd, bool suspended)
         shepherd->clock_start += steady_clock() - shepherd->suspend_time;
 }
 
+static int stop_signal(const Shepherd *shepherd)
+{
+    return (int)shepherd->launch->job->request->program->stop_signal ?: SIGTERM;
+}
+
+/* Returns whether there was anything to send it to. */
+static bool send_notice(Shepherd *shepherd)
+{
+    const Notice *notice = shepherd->launch->job->request->program->notice;
+    if (!notice->script_only)
+        return runners_signal(&shepherd->runners, 0, (int)notice->signal);
+    return shepherd->script.pid && kill(shepherd->script.pid, (int)notice->signal) == 0;
+}
+
+static void tell_owner(const Shepherd *shepherd, const char *text)
+{
+    if (shepherd->launch->job->request->program->lifetime == LIFETIME__SCRIPT)
+        script_add_output(shepherd->assignment, STDERR_FILENO,
+                          bytes_of(format(shepherd->arena, "roster: %s\n", text)));
+}
+
+/* A job that has asked for a signal before its limit gets that one, which is the one that it can save its
+ * work on. */
+static void give_grace(Shepherd *shepherd)
+{
+    const Notice *notice = shepherd->launch->job->request->program->notice;
+    if (!notice || !send_notice(shepherd)) {
+        terminate(shepherd, stop_signal(shepherd), SECONDS(shepherd->grace_s), OUTCOME__PREEMPTED);
+        return;
+    }
+    shepherd->stage = TERMINATING;
+    shepherd->deadline = steady_clock() + SECONDS(shepherd->grace_s);
+}
+
 static void stop(Shepherd *shepherd, Outcome outcome, const char *detail, bool at_once)
 {
     suspend(shepherd, false);
@@ -98,13 +138,21 @@ static void stop(Shepherd *shepherd, Outcome outcome, const char *detail, bool a
     decide(shepherd, outcome, detail);
     if (shepherd->stage < TERMINATING)
         reason_leave(shepherd->assignment, reason_for(outcome));
-    int signal = (int)shepherd->launch->job->request->program->stop_signal ?: SIGTERM;
-    if (at_once || signal == SIGKILL)
+    if (at_once || stop_signal(shepherd) == SIGKILL)
         kill_all(shepherd);
+    else if (shepherd->stage < TERMINATING && outcome == OUTCOME__PREEMPTED)
+        give_grace(shepherd);
     else if (shepherd->stage < TERMINATING)
-        terminate(shepherd, signal, SECONDS(shepherd->launch->kill_wait_s), outcome);
-    if (interrupts_script)
-        script_say_farewell(shepherd->assignment, outcome);
+        terminate(shepherd, stop_signal(shepherd),
+                  outcome == OUTCOME__OVER_GPU_MEMORY ? LEFTOVER_GRACE
+                                                      : SECONDS(shepherd->launch->kill_wait_s),
+                  outcome);
+    if (!interrupts_script)
+        return;
+    script_say_farewell(shepherd->assignment, outcome);
+    if (outcome == OUTCOME__PREEMPTED || outcome == OUTCOME__OVER_GPU_MEMORY ||
+        outcome == OUTCOME__LEFT_GPUS_IDLE)
+        tell_owner(shepherd, format(shepherd->arena, "the job is being stopped: %s", detail));
 }
 
 static void blame_node(Shepherd *shepherd, const Error *error)
@@ -173,6 +221,8 @@ static void start_running(Shepherd *shepherd)
     shepherd->stage = RUNNING;
     shepherd->clock_start = steady_clock();
     shepherd->next_measure = shepherd->clock_start + FIRST_MEASURE;
+    shepherd->meter = gpu_meter_new(shepherd->arena, shepherd->assignment);
+    shepherd->next_metering = shepherd->meter.count ? shepherd->clock_start + GPU_METER_INTERVAL : NEVER;
     if (shepherd->launch->held)
         shepherd->launch->job->start_time = wall_clock();
     if (shepherd->launch->share == 0 && shepherd->launch->job->request->program->lifetime == LIFETIME__SCRIPT)
@@ -210,20 +260,36 @@ static Millis notice_time(const Shepherd *shepherd)
 
 static void give_notice(Shepherd *shepherd)
 {
-    const Notice *notice = shepherd->launch->job->request->program->notice;
     shepherd->has_given_notice = true;
     reason_leave(shepherd->assignment, REASON_TIME_NEARLY_UP);
-    if (!notice->script_only)
-        runners_signal(&shepherd->runners, 0, (int)notice->signal);
-    else if (shepherd->script.pid)
-        kill(shepherd->script.pid, (int)notice->signal);
+    send_notice(shepherd);
+}
+
+static void meter_gpus(Shepherd *shepherd)
+{
+    GpuMeter *meter = &shepherd->meter;
+    Millis now = steady_clock();
+    uint32_t idle_before = meter->use.idle_gpus;
+    Error why;
+    Outcome outcome = gpu_meter_read(meter, &why);
+    shepherd->next_metering = now + GPU_METER_INTERVAL;
+    if (meter->use.idle_gpus && !shepherd->has_warned)
+        tell_owner(shepherd, gpu_meter_warning(shepherd->arena, meter));
+    shepherd->has_warned |= meter->use.idle_gpus > 0;
+    if (meter->use.idle_gpus != idle_before || now >= shepherd->next_gpu_news) {
+        shepherd->must_say_gpu_use = true;
+        shepherd->next_gpu_news =
+            now + MIN(MAX(now - shepherd->clock_start, GPU_METER_INTERVAL), GPU_NEWS_INTERVAL);
+    }
+    if (outcome)
+        stop(shepherd, outcome, why.message, false);
 }
 
 static Millis next_deadline(const Shepherd *shepherd)
 {
-    return shepherd->stage == RUNNING
-               ? MIN(shepherd->next_measure, MIN(notice_time(shepherd), limit_time(shepherd)))
-               : shepherd->deadline;
+    return shepherd->stage == RUNNING ? MIN(MIN(shepherd->next_measure, shepherd->next_metering),
+                                            MIN(notice_time(shepherd), limit_time(shepherd)))
+                                      : shepherd->deadline;
 }
 
 static void on_deadline(Shepherd *shepherd)
@@ -236,6 +302,8 @@ static void on_deadline(Shepherd *shepherd)
         give_notice(shepherd);
     else if (steady_clock() >= limit_time(shepherd))
         stop(shepherd, OUTCOME__TIMED_OUT, "", false);
+    else if (steady_clock() >= shepherd->next_metering)
+        meter_gpus(shepherd);
     else
         measure(shepherd);
 }
@@ -253,6 +321,10 @@ static void on_script_ended(Shepherd *shepherd, int status)
            complaint);
     if (!was_stopped)
         ask_for_sequel(shepherd, *complaint ? CANNOT_START : (int)shepherd->ending.exit_code);
+    if (shepherd->stage == TERMINATING && shepherd->ending.outcome == OUTCOME__PREEMPTED &&
+        shepherd->launch->job->request->program->notice)
+        terminate(shepherd, SIGTERM, MIN(LEFTOVER_GRACE, shepherd->deadline - steady_clock()),
+                  OUTCOME__PREEMPTED); /* the rest has had no signal */
     linger(shepherd);
 }
 
@@ -287,7 +359,8 @@ static void on_stop(Shepherd *shepherd, const Order *order)
     Outcome outcome = order->stop->outcome ?: OUTCOME__CANCELLED;
     if (order->stop->at_once || shepherd->script.pid ||
         (outcome != OUTCOME__COMPLETED && outcome != OUTCOME__FAILED)) {
-        stop(shepherd, outcome, "", order->stop->at_once);
+        shepherd->grace_s = order->stop->grace_s;
+        stop(shepherd, outcome, order->stop->detail, order->stop->at_once);
         return;
     }
     decide(shepherd, outcome, ""); /* its script or command has ended elsewhere */
@@ -364,13 +437,14 @@ static void tell_agent(Shepherd *shepherd)
     news.prepared = shepherd->must_say_prepared;
     news.measured = shepherd->must_say_measures;
     news.script_usage = news.measured && shepherd->had_script ? &shepherd->script_usage : NULL;
+    news.gpu_use = shepherd->must_say_gpu_use ? &shepherd->meter.use : NULL;
     runners_add_news(&scratch, &shepherd->runners, news.measured, &news);
     Error agent_left;
     if (!frame_send(shepherd->agent, &news.base, &agent_left)) {
         lose_agent(shepherd);
         return;
     }
-    shepherd->must_say_prepared = shepherd->must_say_measures = false;
+    shepherd->must_say_prepared = shepherd->must_say_measures = shepherd->must_say_gpu_use = false;
     runners_reported(&shepherd->runners);
 }
 
@@ -385,8 +459,8 @@ static void wait_for_event(Shepherd *shepherd)
     }
     /* The kernel may wake a long poll late by a thousandth of its length. */
     left = MIN(left, runners_clear_up(&shepherd->runners) ? SECONDS(60) : KILL_INTERVAL);
-    bool has_news =
-        runners_have_news(&shepherd->runners) || shepherd->must_say_prepared || shepherd->must_say_measures;
+    bool has_news = runners_have_news(&shepherd->runners) || shepherd->must_say_prepared ||
+                    shepherd->must_say_measures || shepherd->must_say_gpu_use;
     struct pollfd sources[] = {{shepherd->signals, POLLIN, 0}, {SHEPHERD_SOCKET, POLLIN, 0}};
     if (shepherd->agent >= 0)
         sources[1] = (struct pollfd){shepherd->agent, has_news ? POLLIN | POLLOUT : POLLIN, 0};
@@ -458,6 +532,7 @@ static void clear_up(Shepherd *shepherd, bool needs_epilog)
     await_child(private_tmp_remove(shepherd->assignment->tmp_directory));
     usage_add(&shepherd->script_usage, &shepherd->orphans_usage);
     ending->script_usage = shepherd->had_script ? &shepherd->script_usage : NULL;
+    ending->gpu_use = shepherd->meter.count ? &shepherd->meter.use : NULL;
     runners_add_to_ending(shepherd->arena, &shepherd->runners, ending);
     arena_clear(&shepherd->runners.arena);
 }

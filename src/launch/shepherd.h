@@ -3,9 +3,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/layout.h"
 #include "link.pb-c.h"
-
-#define SHEPHERD_PROGRAM "roster-shepherd"
 
 /* It is started with its Assignment on standard input, and the run's listening socket here. */
 #define SHEPHERD_SOCKET 3

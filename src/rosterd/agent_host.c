@@ -101,10 +101,12 @@ bool run_agent(const char *directory, const Setup *setup, const char *node, Erro
     bool ready = prepare(&arena, &host, error) && shepherds_recover(&host, error) &&
                  uplink_open(&host, error) && clients_open(&host, error);
     if (ready) {
+        watcher_open(&host);
         log_line("the agent of %s is up", node);
         host_carry_out_effects(&host);
         loop_run(host.loop);
     }
+    watcher_close(&host);
     clients_close(&host);
     uplink_close(&host);
     shepherds_leave(&host);

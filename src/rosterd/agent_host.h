@@ -16,6 +16,14 @@ typedef struct {
 } Uplink;
 
 typedef struct {
+    Channel *channel; /* NULL between watchers */
+    struct event *restart, *silence;
+    Arena lasting, arena; /* the second holds `last` */
+    GpuReadings *last;
+    Millis rediscovered;
+} Watcher;
+
+typedef struct {
     struct event_base *loop;
     Agent *agent;
     const char *directory, *node;
@@ -23,6 +31,7 @@ typedef struct {
     Spool spool;
     Assignment assignment; /* the fields that all runs share */
     Uplink uplink;
+    Watcher watcher;
     Listener *listener;
     struct Client *clients;
     ClientId last_client;
@@ -55,3 +64,8 @@ void shepherds_sweep(AgentHost *host, const RunId *run);
 
 /* They and their jobs go on. */
 void shepherds_leave(AgentHost *host);
+
+/* Starts watching the node's cards, if it has any that can be, and waits a little for the first news of them.
+ */
+void watcher_open(AgentHost *host);
+void watcher_close(AgentHost *host);

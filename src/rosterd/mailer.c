@@ -12,6 +12,7 @@
 #include "base/spawn.h"
 #include "base/system.h"
 #include "base/typed.h"
+#include "base/usage.h"
 #include "dialects/profile.h"
 
 #define MAX_WAITING 100000
@@ -152,6 +153,17 @@ static const char *header_text(Arena *arena, const char *subject)
     return is_plain ? text : format(arena, "=?UTF-8?Q?%s?=", encoded.data);
 }
 
+static LetterText idle_warning(Arena *arena, const Job *job)
+{
+    uint32_t idle = job_gpu_use(job).idle_gpus, held = job_held_gpus(job);
+    return (LetterText){format(arena, "Job %" PRIu64 " (%s) is leaving %u of its %u GPU%s idle", job->id,
+                               job->request->name, idle, held, plural(held)),
+                        format(arena,
+                               "It runs on %s. Nobody else can use what it holds.\n`roster why %" PRIu64
+                               "` shows what it has used, and `scancel %" PRIu64 "` ends it.\n",
+                               job_nodes(arena, job), job->id, job->id)};
+}
+
 void mailer_send(Mailer *mailer, const Letter *letter)
 {
     const Job *job = letter->job;
@@ -165,7 +177,9 @@ void mailer_send(Mailer *mailer, const Letter *letter)
     envelope->addresses = split(arena, job->request->mail_address, ",");
     if (!envelope->addresses.count)
         strings_add(arena, &envelope->addresses, job->owner->user);
-    LetterText text = profile->letter(arena, job, letter->event, letter->for_array);
+    LetterText text = letter->event == MAIL_EVENT__MAIL_IDLE_GPUS
+                          ? idle_warning(arena, job)
+                          : profile->letter(arena, job, letter->event, letter->for_array);
     envelope->message =
         format(arena,
                "To: %s\nSubject: %s\nAuto-Submitted: auto-generated\nMIME-Version: 1.0\n"

@@ -140,7 +140,7 @@ static bool start_shepherd(const AgentHost *host, const RunId *run, Launch *laun
     if (socket < 0)
         return fail(error, "cannot write in %s: %m", assignment.spool);
     char *arguments[] = {path_from(&scratch, assignment.command_directory, SHEPHERD_PROGRAM),
-                         format(&scratch, "%" PRIu64, run->job), NULL};
+                         format(&scratch, "%" PRIu64, run->job), assignment.spool, NULL};
     const int descriptors[] = {input, STDERR_FILENO, STDERR_FILENO, [SHEPHERD_SOCKET] = socket};
     return spawn_detached(arguments, environ, descriptors, LENGTH(descriptors), error) > 0;
 }

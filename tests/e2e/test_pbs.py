@@ -241,7 +241,7 @@ def test_qmgr_makes_and_limits_queues(own):
 @pytest.mark.parametrize("ending", ["exit", "lose its shepherd"])
 def test_exclusive_compute_mode_is_set_and_restored(machine, ending):
     shell = machine()
-    shell(f"LD_LIBRARY_PATH={BUILD}/tests/doubles NVML_DOUBLE_MODES=$PWD roster up")
+    shell(f"LD_LIBRARY_PATH={BUILD}/tests/doubles NVML_DOUBLE_STATE=$PWD roster up")
     shell.write("mode0", "2")
     job = occupy(shell, "-l nodes=1:gpus=2:exclusive_process")
     assert shell("cat mode0 mode1").split() == ["3", "3"]

@@ -4,6 +4,7 @@
 #include "cli/config_file.h"
 #include "core/admission.h"
 #include "core/check.h"
+#include "core/explain.h"
 #include "core/scheduler.h"
 #include "dialects/common/batch.h"
 #include "dialects/gridengine/job_options.h"
@@ -16,7 +17,7 @@
 typedef struct {
     Arena arena;
     Workload workload;
-    uint64_t last_job;
+
     Millis now;
 } Lab;
 
@@ -34,7 +35,7 @@ static inline void open_lab(Lab *lab, const char *file)
     assert_works(site);
     workload_init(&lab->workload, 1);
     Cluster *cluster = &lab->workload.cluster;
-    cluster_set_site(cluster, site, &lab->arena, &(Strings){0});
+    workload_set_site(&lab->workload, site, &lab->arena, &(Strings){0});
     for (size_t i = 0; i < cluster->node_count; i++)
         cluster->nodes[i]->peer = i + 1;
 }
@@ -46,8 +47,9 @@ static inline void open_lab(Lab *lab, const char *file)
 static inline void settle(Lab *lab)
 {
     Error error;
-    while (schedule(&lab->workload, lab->now))
-        continue;
+    /* A moment passes, in case the plan has been put off. */
+    for (Millis next; (next = schedule(&lab->workload, lab->now)) <= lab->now || lab->workload.plan.is_stale;)
+        lab->now = MAX(lab->now, next);
     while (workload_take_changed(&lab->workload))
         continue;
     assert_works(workload_check(&lab->workload, &error));
@@ -72,14 +74,16 @@ static inline LiveJob *try_submitting(Lab *lab, uint32_t uid, const char *option
     Arena *arena = &lab->arena;
     Strings warnings = {0};
     Job *job = NEW(arena, job);
-    job->id = ++lab->last_job;
+    job->id = lab->workload.last_job + 1;
     job->token = format(arena, "%" PRIu64, job->id);
     job->owner = NEW(arena, identity);
     job->owner->uid = uid;
+    job->owner->user = format(arena, "user%u", uid);
     job->request = request_from(lab, options, error);
-    LiveJob *live = job->request && admit(arena, &lab->workload.cluster, job, 0, &warnings, error)
-                        ? workload_add(&lab->workload, job, error)
-                        : NULL;
+    bool admitted = job->request && admit(arena, &lab->workload.cluster, job, lab->now, &warnings, error);
+    if (admitted && job->request->array)
+        kin_describe_array(arena, job);
+    LiveJob *live = admitted ? workload_add(&lab->workload, job, error) : NULL;
     settle(lab);
     return live;
 }

@@ -97,7 +97,7 @@ TEST(an_enforced_job_starts_exactly_when_some_choice_is_near)
         node_book(node, &taken);
         taken.held.items = some_of(&seed, 5);
         taken.held.cores = some_of(&seed, 6);
-        node->free = capacity_minus(&node->free, &taken.held);
+        capacity_subtract(&node->free, &taken.held);
         uint32_t gpus = 1 + draw(&seed, 4), cores = 1 + draw(&seed, 4);
         bool possible = exists_by_brute_force(node, gpus, cores);
         Error error;

@@ -118,10 +118,10 @@ TEST(a_queue_rations_gpus_and_turns)
     assert_int_equal(explain_wait(&lab.workload, second, lab.now, NULL), WAIT_REASON__USER_GPU_LIMIT);
     assert_non_null(submit(&lab, "-p rationed")->record->shares);
     assert_non_null(try_submitting(&lab, 2, "-p rationed --gres=gpu:1", &error)->record->shares);
-    assert_int_equal(
-        explain_wait(&lab.workload, try_submitting(&lab, 3, "-p rationed", &error), lab.now, NULL),
-        WAIT_REASON__QUEUE_FULL);
+    LiveJob *newcomer = try_submitting(&lab, 3, "-p rationed", &error);
+    assert_int_equal(explain_wait(&lab.workload, newcomer, lab.now, NULL), WAIT_REASON__QUEUE_FULL);
     finish(&lab, first);
+    finish(&lab, newcomer); /* who has used nothing, and so went first */
     assert_non_null(second->record->shares);
 }
 

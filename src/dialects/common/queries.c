@@ -54,6 +54,7 @@ Reply *fetch_jobs(Arena *arena, JobFilter *filter, Inquiry inquiry, Error *error
     JobQuery query = JOB_QUERY__INIT;
     query.filter = filter;
     query.explain = inquiry.explain;
+    query.forecast = true;
     query.history = inquiry.history;
     query.since = inquiry.since;
     query.earlier_runs = inquiry.earlier_runs;

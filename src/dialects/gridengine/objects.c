@@ -275,7 +275,7 @@ static bool add_queue(const Scene *scene, const char *name, Error *error)
 
 static bool remove_queue(const Scene *scene, const char *name, Error *error)
 {
-    config_remove_queue(scene->config, name);
+    CONFIG_REMOVE(scene->config, queues, name);
     return true;
 }
 

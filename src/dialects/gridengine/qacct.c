@@ -54,6 +54,7 @@ static const char *failure_of(const Ending *ending)
         [OUTCOME__LAUNCH_FAILED] = "26  : opening input/output file",
         [OUTCOME__PROLOG_FAILED] = "8   : in prolog",
         [OUTCOME__REQUEUED] = "25  : rescheduling",
+        [OUTCOME__PREEMPTED] = "25  : rescheduling",
     };
     return or_else(ending->outcome < LENGTH(failures) ? failures[ending->outcome] : NULL,
                    ending->signal ? failures[OUTCOME__CANCELLED] : "0    ");

@@ -112,7 +112,8 @@ static bool is_chosen(const Settings *settings, const JobView *view)
 static int in_listing_order(const void *first, const void *second)
 {
     const Job *a = (*(JobView *const *)first)->job, *b = (*(JobView *const *)second)->job;
-    return COMPARE(!a->n_shares, !b->n_shares) ?: job_order(a, b);
+    return COMPARE(!a->n_shares, !b->n_shares)
+               ?: job_order(*(JobView *const *)first, *(JobView *const *)second);
 }
 
 static Reply *fetch_chosen(Arena *arena, const Settings *settings, Error *error)

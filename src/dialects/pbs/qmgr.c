@@ -69,7 +69,7 @@ static bool edit_queue(Arena *arena, Config *config, const void *context, Error 
         queue->closed = queue->stopped = true;
     }
     if (instruction->verb == DELETE)
-        config_remove_queue(config, queue->name);
+        CONFIG_REMOVE(config, queues, queue->name);
     for (size_t i = 0; i < instruction->count; i++)
         if (!change_queue(arena, queue, instruction->changes[i], error))
             return false;

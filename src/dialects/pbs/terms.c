@@ -83,8 +83,9 @@ char pbs_state(const JobView *view)
 int pbs_exit_status(const Ending *ending)
 {
     static const int own_reasons[] = {
-        [OUTCOME__TIMED_OUT] = -29,    [OUTCOME__OUT_OF_MEMORY] = -27, [OUTCOME__LAUNCH_FAILED] = -1,
-        [OUTCOME__PROLOG_FAILED] = -1, [OUTCOME__NODE_FAILED] = -4,    [OUTCOME__SHEPHERD_LOST] = -4,
+        [OUTCOME__TIMED_OUT] = -29,       [OUTCOME__OUT_OF_MEMORY] = -27, [OUTCOME__LAUNCH_FAILED] = -1,
+        [OUTCOME__PROLOG_FAILED] = -1,    [OUTCOME__NODE_FAILED] = -4,    [OUTCOME__SHEPHERD_LOST] = -4,
+        [OUTCOME__OVER_GPU_MEMORY] = -27,
     };
     if (ending->outcome < LENGTH(own_reasons) && own_reasons[ending->outcome])
         return own_reasons[ending->outcome];

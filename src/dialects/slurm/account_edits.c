@@ -14,12 +14,31 @@ static AccountSettings *find_account(Arena *arena, Config *config, const char *n
                ?: fail_null(error, "there is no account %s; `sacctmgr add account %s` makes it", name, name);
 }
 
-static void describe(AccountSettings *account, const AccountWords *words)
+static void change(uint32_t *setting, uint32_t given)
+{
+    *setting = given == CLEARED ? 0 : given ?: *setting;
+}
+
+#define CHANGE_LIMITS(settings, words)                                                                       \
+    (change(&(settings)->max_running, (words)->max_running),                                                 \
+     change(&(settings)->max_gpus, (words)->max_gpus),                                                       \
+     change(&(settings)->max_running_per_user, (words)->max_running_per_user),                               \
+     change(&(settings)->max_gpus_per_user, (words)->max_gpus_per_user))
+
+static bool check_not_for_qos(const AccountWords *words, Error *error)
+{
+    return !(words->priority || words->grace_s || words->max_time_s || words->preempts) ||
+           fail(error, "only a QOS has Priority, GraceTime, MaxWall and Preempt");
+}
+
+static bool describe(AccountSettings *account, const AccountWords *words, Error *error)
 {
     account->description = (char *)(words->description ?: account->description);
     account->organization = (char *)(words->organization ?: account->organization);
     account->parent = (char *)(words->parent ?: account->parent);
     account->shares = words->shares ?: account->shares;
+    CHANGE_LIMITS(account, words);
+    return check_not_for_qos(words, error);
 }
 
 /* Returns how many it took out. */
@@ -41,7 +60,8 @@ bool add_accounts(Arena *arena, Config *config, const void *context, Error *erro
         if (!account)
             ADD(arena, config, accounts, account = NEW(arena, account_settings));
         account->name = words->names.items[i];
-        describe(account, words);
+        if (!describe(account, words, error))
+            return false;
     }
     return true;
 }
@@ -51,9 +71,8 @@ bool modify_accounts(Arena *arena, Config *config, const void *context, Error *e
     const AccountEdit *edit = context;
     for (size_t i = 0; i < edit->chosen.names.count; i++) {
         AccountSettings *account = find_account(arena, config, edit->chosen.names.items[i], error);
-        if (!account)
+        if (!account || !describe(account, &edit->values, error))
             return false;
-        describe(account, &edit->values);
     }
     return !edit->values.default_account || fail(error, "only a user has a default account");
 }
@@ -94,13 +113,31 @@ static bool join(Arena *arena, Config *config, char *user, const char *name, boo
 static bool check_user_words(const AccountWords *words, Error *error)
 {
     return !(words->description || words->organization || words->parent || words->shares) ||
-           fail(error, "a user has only accounts, one of them the default");
+           fail(error, "a user has only limits and accounts, one of them the default");
+}
+
+/* They hold under all of the user's accounts together. Returns whether any is given. */
+static bool limit_user(Arena *arena, Config *config, char *name, const AccountWords *words)
+{
+    uint32_t jobs = words->max_running ?: words->max_running_per_user,
+             gpus = words->max_gpus ?: words->max_gpus_per_user;
+    if (!jobs && !gpus)
+        return false;
+    UserSettings *user = CONFIG_FIND(config, users, name);
+    if (!user)
+        ADD(arena, config, users, user = NEW(arena, user_settings));
+    user->name = name;
+    change(&user->max_running, jobs);
+    change(&user->max_gpus, gpus);
+    return true;
 }
 
 bool add_users(Arena *arena, Config *config, const void *context, Error *error)
 {
     const AccountWords *words = &((const AccountEdit *)context)->chosen;
+    bool has_limits = false;
     for (size_t u = 0; u < words->names.count; u++) {
+        has_limits = limit_user(arena, config, words->names.items[u], words);
         for (size_t a = 0; a < words->accounts.count; a++)
             if (!join(arena, config, words->names.items[u], words->accounts.items[a], false, error))
                 return false;
@@ -108,8 +145,9 @@ bool add_users(Arena *arena, Config *config, const void *context, Error *error)
             !join(arena, config, words->names.items[u], words->default_account, true, error))
             return false;
     }
-    return check_user_words(words, error) &&
-           (words->accounts.count || words->default_account || fail(error, "say Account=NAME too"));
+    return check_user_words(words, error) && check_not_for_qos(words, error) &&
+           (has_limits || words->accounts.count || words->default_account ||
+            fail(error, "say Account=NAME too"));
 }
 
 bool modify_users(Arena *arena, Config *config, const void *context, Error *error)
@@ -124,6 +162,8 @@ bool delete_users(Arena *arena, Config *config, const void *context, Error *erro
 {
     const AccountWords *words = &((const AccountEdit *)context)->chosen;
     size_t deleted = 0;
+    for (size_t i = 0; !words->accounts.count && i < words->names.count; i++)
+        deleted += CONFIG_REMOVE(config, users, words->names.items[i]);
     for (size_t i = 0; i < config->n_accounts; i++) {
         AccountSettings *account = config->accounts[i];
         if (strings_allow(words->accounts, account->name))
@@ -131,4 +171,56 @@ bool delete_users(Arena *arena, Config *config, const void *context, Error *erro
                        take_out(account->default_for, &account->n_default_for, words->names);
     }
     return deleted || fail(error, "Nothing deleted: there is no such user");
+}
+
+static bool change_qos(Arena *arena, Config *config, Strings names, const AccountWords *words, bool may_add,
+                       Error *error)
+{
+    for (size_t i = 0; i < names.count; i++) {
+        QosSettings *qos = config_qos(config, names.items[i]);
+        if (!qos && !may_add && !equal(names.items[i], DEFAULT_QOS))
+            return fail(error, "there is no QOS %s; `sacctmgr add qos %s` makes it", names.items[i],
+                        names.items[i]);
+        if (!qos)
+            ADD(arena, config, qos, qos = NEW(arena, qos_settings));
+        qos->name = names.items[i];
+        CHANGE_LIMITS(qos, words);
+        change(&qos->priority, words->priority);
+        change(&qos->grace_s, words->grace_s);
+        change(&qos->max_time_s, words->max_time_s);
+        if (words->preempts) {
+            Strings prey = split(arena, words->preempts, ",");
+            SET_STRINGS_OF(qos, preempts, prey);
+        }
+        if (words->users.count)
+            SET_STRINGS_OF(qos, users, words->users);
+        if (words->accounts.count)
+            SET_STRINGS_OF(qos, accounts, words->accounts);
+    }
+    return !(words->parent || words->shares || words->default_account) ||
+           fail(error, "a QOS has no parent, shares or default account");
+}
+
+bool add_qos(Arena *arena, Config *config, const void *context, Error *error)
+{
+    const AccountEdit *edit = context;
+    return change_qos(arena, config, edit->chosen.names, &edit->chosen, true, error) &&
+           change_qos(arena, config, edit->chosen.names, &edit->values, false, error);
+}
+
+bool modify_qos(Arena *arena, Config *config, const void *context, Error *error)
+{
+    const AccountEdit *edit = context;
+    return change_qos(arena, config, edit->chosen.names, &edit->values, false, error);
+}
+
+bool delete_qos(Arena *arena, Config *config, const void *context, Error *error)
+{
+    Strings names = ((const AccountEdit *)context)->chosen.names;
+    bool deleted = false;
+    for (size_t i = 0; i < names.count; i++)
+        deleted |= CONFIG_REMOVE(config, qos, names.items[i]);
+    for (size_t i = 0; i < config->n_qos; i++)
+        take_out(config->qos[i]->preempts, &config->qos[i]->n_preempts, names);
+    return deleted || fail(error, "Nothing deleted: there is no such QOS");
 }

@@ -25,17 +25,19 @@ static const char *parent_of(const AccountSettings *account)
 typedef struct {
     Arena *arena;
     const Config *config;
-    Charge *const *charges;
-    size_t charge_count;
+    const Reply *usage;
     Listing rows;
 } Tree;
 
 static Association *add_row(Tree *tree, const AccountSettings *account, const char *user)
 {
-    Association *row =
-        arena_copy(tree->arena, &(Association){tree->config, account, user, 0, 0, 0}, sizeof *row);
-    for (size_t i = 0; *user && i < tree->charge_count; i++) {
-        const Charge *charge = tree->charges[i];
+    Association *row = arena_copy(tree->arena, &(Association){tree->config, account, user}, sizeof *row);
+    for (size_t i = 0; i < tree->usage->n_fair_shares; i++)
+        if (equal(tree->usage->fair_shares[i]->user, user) &&
+            equal(tree->usage->fair_shares[i]->account, account->name))
+            row->fair_share = tree->usage->fair_shares[i];
+    for (size_t i = 0; *user && i < tree->usage->n_charges; i++) {
+        const Charge *charge = tree->usage->charges[i];
         if (equal(charge->user, user) && equal(or_else(charge->account, ROOT_ACCOUNT), account->name)) {
             row->cpu_s += charge->cpu_s;
             row->gpu_s += charge->gpu_s;
@@ -62,17 +64,49 @@ static const Association *add_branch(Tree *tree,
     return own;
 }
 
-Listing list_associations(Arena *arena, Config *config, Charge *const *charges, size_t charge_count)
+static double recent_s(const Association *row)
 {
+    return row->fair_share ? row->fair_share->recent_s : 0;
+}
+
+Listing list_associations(Arena *arena, Config *config, const Reply *usage)
+{
+    Tree tree = {arena, config, usage ?: &(Reply)REPLY__INIT};
     include(arena, config, ROOT_ACCOUNT, "root");
-    for (size_t i = 0; i < charge_count; i++)
-        include(arena, config, or_else(charges[i]->account, ROOT_ACCOUNT), charges[i]->user);
-    Tree tree = {arena, config, charges, charge_count, {0}};
-    uint64_t total = add_branch(&tree, config_account(config, ROOT_ACCOUNT))->cpu_s;
+    for (size_t i = 0; i < tree.usage->n_fair_shares; i++)
+        if (*tree.usage->fair_shares[i]->user)
+            include(arena, config, tree.usage->fair_shares[i]->account, tree.usage->fair_shares[i]->user);
+    double total = recent_s(add_branch(&tree, config_account(config, ROOT_ACCOUNT)));
     for (size_t i = 0; i < tree.rows.count; i++)
-        ((Association *)tree.rows.items[i])->all_cpu_s = total;
+        ((Association *)tree.rows.items[i])->all_recent_s = total;
     return tree.rows;
 }
+
+Listing list_qos(Arena *arena, Config *config)
+{
+    Listing rows = {0};
+    const AccountSettings *nobody = NEW(arena, account_settings);
+    if (!config_qos(config, DEFAULT_QOS)) {
+        ADD(arena, config, qos, NEW(arena, qos_settings));
+        config->qos[config->n_qos - 1]->name = DEFAULT_QOS;
+    }
+    for (size_t i = 0; i < config->n_qos; i++)
+        APPEND(arena, rows.items, rows.count,
+               arena_copy(arena, &(Association){config, nobody, "", .qos = config->qos[i]},
+                          sizeof(Association)));
+    return rows;
+}
+
+static const char *limit_text(Arena *arena, const char *prefix, uint32_t limit)
+{
+    return limit ? format(arena, "%s%u", prefix, limit) : "";
+}
+
+/* Of its quality of service, or else its account. */
+#define FOR_ALL(prefix, field)                                                                               \
+    limit_text(arena, prefix, row->qos ? row->qos->field : *row->user ? 0 : account->field)
+#define FOR_EACH(prefix, field) limit_text(arena, prefix, row->qos ? row->qos->field : account->field)
+#define OF_QOS(expression) (row->qos ? (expression) : "")
 
 static const char *default_account(const Association *row)
 {
@@ -112,11 +146,23 @@ static double part_of_shares(const Association *row)
     X(ParentName, "Par Name", 10, *row->user ? "" : parent_of(account)) \
     X(Shares, "Share", 9, COUNT(shares_of(row))) \
     X(QOS, "QOS", 20, DEFAULT_QOS) \
-    X(Name, "Name", 10, DEFAULT_QOS) \
+    X(Name, "Name", 10, OF_QOS(row->qos->name)) \
+    X(Priority, "Priority", 10, OF_QOS(COUNT(row->qos->priority))) \
+    X(Preempt, "Preempt", 10, OF_QOS(strings_join(arena, STRINGS_OF(row->qos, preempts), ","))) \
+    X(GraceTime, "GraceTime", 10, OF_QOS(format_duration(arena, row->qos->grace_s))) \
+    X(MaxWall, "MaxWall", 11, OF_QOS(row->qos->max_time_s ? format_duration(arena, row->qos->max_time_s) : "")) \
+    X(GrpJobs, "GrpJobs", 7, FOR_ALL("", max_running)) \
+    X(GrpTRES, "GrpTRES", 13, FOR_ALL("gres/gpu=", max_gpus)) \
+    X(MaxJobs, "MaxJobs", 7, FOR_EACH("", max_running_per_user)) \
+    X(MaxJobsPU, "MaxJobsPU", 9, show_MaxJobs(arena, row)) \
+    X(MaxJobsPerUser, "MaxJobsPU", 9, show_MaxJobs(arena, row)) \
+    X(MaxTRESPU, "MaxTRESPU", 13, FOR_EACH("gres/gpu=", max_gpus_per_user)) \
+    X(MaxTRESPerUser, "MaxTRESPU", 13, show_MaxTRESPU(arena, row)) \
+    X(FairShare, "FairShare", 10, row->fair_share && (*row->user || !equal(account->name, ROOT_ACCOUNT)) ? format(arena, "%f", row->fair_share->factor) : "") \
     X(RawShares, "RawShares", 10, COUNT(shares_of(row))) \
     X(NormShares, "NormShares", 11, format(arena, "%f", part_of_shares(row))) \
-    X(RawUsage, "RawUsage", 11, COUNT(row->cpu_s)) \
-    X(NormUsage, "NormUsage", 11, format(arena, "%f", (double)row->cpu_s / (double)MAX(row->all_cpu_s, 1))) \
+    X(RawUsage, "RawUsage", 11, COUNT(recent_s(row) + 0.5)) \
+    X(NormUsage, "NormUsage", 11, format(arena, "%f", row->all_recent_s > 0 ? recent_s(row) / row->all_recent_s : 0)) \
     X(EffectvUsage, "EffectvUsage", 13, show_NormUsage(arena, row)) \
     X(GrpTRESRaw, "GrpTRESRaw", 30, format(arena, "cpu=%" PRIu64 ",gres/gpu=%" PRIu64, row->cpu_s / 60, row->gpu_s / 60))
 
@@ -136,11 +182,11 @@ COLUMNS(DEFINE)
 
 static const Column columns[] = {
     COLUMNS(LIST)
-    BLANK(Partition, 10), BLANK(Priority, 10), BLANK(FairShare, 10), BLANK(LevelFS, 10), BLANK(DefaultQOS, 9),
-    BLANK(GrpJobs, 7), BLANK(GrpTRES, 13), BLANK(GrpSubmitJobs, 9), BLANK(GrpWall, 11), BLANK(GrpTRESMins, 13),
-    BLANK(GrpTRESRunMins, 13), BLANK(GrpCPUs, 8), BLANK(GrpNodes, 8), BLANK(MaxJobs, 7), BLANK(MaxTRES, 13),
-    BLANK(MaxTRESPerNode, 14), BLANK(MaxTRESPerUser, 13), BLANK(MaxTRESPU, 13), BLANK(MaxJobsPU, 9),
-    BLANK(MaxJobsPerUser, 9), BLANK(MaxSubmitJobs, 9), BLANK(MaxSubmitPU, 11), BLANK(MaxWall, 11),
+    BLANK(Partition, 10), BLANK(LevelFS, 10), BLANK(DefaultQOS, 9),
+    BLANK(GrpSubmitJobs, 9), BLANK(GrpWall, 11), BLANK(GrpTRESMins, 13),
+    BLANK(GrpTRESRunMins, 13), BLANK(GrpCPUs, 8), BLANK(GrpNodes, 8), BLANK(MaxTRES, 13),
+    BLANK(MaxTRESPerNode, 14),
+    BLANK(MaxSubmitJobs, 9), BLANK(MaxSubmitPU, 11),
     BLANK(MaxTRESMins, 13), BLANK(MaxNodes, 8), BLANK(MaxCPUs, 8), BLANK(TRESRunMins, 30), BLANK(Flags, 20),
 };
 /* clang-format on */

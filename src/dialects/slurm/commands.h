@@ -11,7 +11,7 @@
 #define EXIT_BAD_OPTION 255
 
 Command sbatch_main, srun_main, salloc_main, squeue_main, sinfo_main, scancel_main, scontrol_main, sacct_main,
-    sstat_main, sacctmgr_main, sshare_main;
+    sstat_main, sacctmgr_main, sshare_main, sprio_main;
 
 typedef struct {
     bool help, version;

@@ -1,6 +1,9 @@
 #include "dialects/slurm/job_columns.h"
 
+#include <stdio.h>
+
 #include "base/bounds.h"
+#include "base/config.h"
 #include "base/request.h"
 #include "base/system.h"
 #include "dialects/slurm/profile.h"
@@ -78,13 +81,14 @@ static const char *for_each_gpu(Arena *arena, const Part *part, const char *reso
     X('W', licenses, "LICENSES", MAY_CUT, or_null(format_licences(arena, job->request->licences, job->request->n_licences))) \
     X('h', oversubscribe, "OVER_SUBSCRIBE", MAY_CUT, PART->whole_nodes ? "NO" : "OK") \
     X('y', nice, "NICE", NEVER_CUT, format(arena, "%d", job->request->nice)) \
-    X('Q', prioritylong, "PRIORITY", NEVER_CUT, COUNT(job_priority(job))) \
-    X('p', priority, "PRIORITY", MAY_CUT, format(arena, "%16.14f", job_priority(job) / (double)UINT32_MAX)) \
+    X('Q', prioritylong, "PRIORITY", NEVER_CUT, COUNT(job_priority(view))) \
+    X('p', priority, "PRIORITY", MAY_CUT, format(arena, "%16.14f", job_priority(view) / (double)UINT32_MAX)) \
     X('M', timeused, "TIME", NEVER_CUT, format_brief_duration(arena, job_elapsed_s(job, wall_clock()))) \
     X('l', timelimit, "TIME_LIMIT", NEVER_CUT, out_of_limit(arena, job, 0)) \
     X('L', timeleft, "TIME_LEFT", NEVER_CUT, out_of_limit(arena, job, job_elapsed_s(job, wall_clock()))) \
     X('V', submittime, "SUBMIT_TIME", MAY_CUT, time_or(arena, job->submit_time, "N/A")) \
     X('S', starttime, "START_TIME", MAY_CUT, time_or(arena, job_start_time(view), "N/A")) \
+    X('Y', schednodes, "SCHEDNODES", MAY_CUT, or_null(view->expected_nodes)) \
     X('e', endtime, "END_TIME", MAY_CUT, time_or(arena, job_end_time(job), "N/A")) \
     X(0, exit_code, "EXIT_CODE", NEVER_CUT, COUNT(job->ending ? job->ending->exit_code << 8 | job->ending->signal : 0)) \
     X(0, restartcnt, "RESTART_COUNT", NEVER_CUT, COUNT(job->restarts)) \
@@ -122,7 +126,6 @@ static const char *for_each_gpu(Arena *arena, const Part *part, const char *reso
 
 /* Of things that no job has here, in Slurm's words for "none". */
 #define CONSTANTS(X) \
-    X('Y', schednodes, "SCHEDNODES", MAY_CUT, "(null)") \
     X('d', mintmpdisk, "MIN_TMP_DISK", MAY_CUT, "0") \
     X('O', contiguous, "CONTIGUOUS", MAY_CUT, "0") \
     X('X', corespec, "CORE_SPEC", MAY_CUT, "N/A") \

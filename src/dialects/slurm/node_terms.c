@@ -26,6 +26,8 @@ StateName node_state_name(const NodeView *node)
         return (StateName){"down", "down"};
     if (node->drained)
         return node->used_cpus ? (StateName){"draining", "drng"} : (StateName){"drained", "drain"};
+    if (node->reserved && !node->used_cpus)
+        return node->in_maintenance ? (StateName){"maint", "maint"} : (StateName){"reserved", "resv"};
     if (node->ending_jobs)
         return (StateName){"completing", "comp"};
     if (!node->used_cpus)
@@ -44,7 +46,8 @@ const char *node_base_state(const NodeView *node)
 Strings node_state_flags(Arena *arena, const NodeView *node)
 {
     return split(arena,
-                 format(arena, "%s,%s,%s", node->ending_jobs ? "COMPLETING" : "",
+                 format(arena, "%s,%s,%s,%s,%s", node->in_maintenance ? "MAINTENANCE" : "",
+                        node->reserved ? "RESERVED" : "", node->ending_jobs ? "COMPLETING" : "",
                         node->drained && !node->set_down ? "DRAIN" : "", node->up ? "" : "NOT_RESPONDING"),
                  ",");
 }

@@ -37,8 +37,9 @@ static char *farewell(Arena *arena, const Casualty *casualty)
                       node, id, casualty->step ? "" : ".batch",
                       format_size(arena, casualty->share->memory_mib));
     const char *cause =
-        casualty->outcome == OUTCOME__TIMED_OUT  ? " DUE TO TIME LIMIT"
-        : casualty->outcome == OUTCOME__REQUEUED ? " DUE TO JOB REQUEUE"
+        casualty->outcome == OUTCOME__TIMED_OUT   ? " DUE TO TIME LIMIT"
+        : casualty->outcome == OUTCOME__REQUEUED  ? " DUE TO JOB REQUEUE"
+        : casualty->outcome == OUTCOME__PREEMPTED ? " DUE TO PREEMPTION"
         : casualty->outcome == OUTCOME__NODE_FAILED || casualty->outcome == OUTCOME__SHEPHERD_LOST
             ? " DUE TO NODE FAILURE"
             : "";

@@ -34,8 +34,8 @@ static void add_progress(Arena *arena, Strings *lines, const JobView *view, bool
     LINE("JobId=%" PRIu64 "%s JobName=%s", job->id, array.data, request->name);
     LINE("UserId=%s(%u) GroupId=%s(%u) MCS_label=N/A", job->owner->user, job->owner->uid, job->owner->group,
          job->owner->gid);
-    LINE("Priority=%u Nice=%d Account=%s QOS=%s", job_priority(job), request->nice, or_null(request->account),
-         or_else(request->qos, DEFAULT_QOS));
+    LINE("Priority=%u Nice=%d Account=%s QOS=%s", job_priority(view), request->nice,
+         or_null(request->account), or_else(request->qos, DEFAULT_QOS));
     LINE("JobState=%s Reason=%s Dependency=%s", job_state_name(job).name, job_reason(view),
          or_null(format_dependencies(arena, request)));
     LINE("Requeue=%d Restarts=%u BatchFlag=%d Reboot=0 ExitCode=%u:%u", request->rerunnable, job->restarts,
@@ -61,6 +61,8 @@ static void add_resources(Arena *arena, Strings *lines, const Job *job, bool det
     LINE("Partition=%s AllocNode:Sid=%s:0", job_queues(arena, job), job->request->program->submit_host);
     LINE("ReqNodeList=%s ExcNodeList=%s", or_null(part->required_nodes), or_null(part->excluded_nodes));
     LINE("NodeList=%s", job_nodes(arena, job));
+    if (*job->request->reservation)
+        LINE("Reservation=%s", job->request->reservation);
     if (job->n_shares)
         LINE("BatchHost=%s", job->shares[0]->node);
     LINE("NumNodes=%u NumCPUs=%u NumTasks=%u CPUs/Task=%u ReqB:S:C:T=0:0:*:*", job_node_count(job),
@@ -158,6 +160,8 @@ Strings node_record(Arena *arena, const NodeView *node, bool details)
     LINE("CapWatts=n/a");
     LINE("CurrentWatts=0 AveWatts=0");
     LINE("ExtSensorsJoules=n/s ExtSensorsWatts=0 ExtSensorsTemp=n/s");
+    if (*node->change)
+        LINE("Comment=on %s it %s", format_time(arena, node->change_time), node->change);
     if (*node->reason)
         LINE("Reason=%s [roster@%s]", node->reason, since);
     return record;
@@ -177,16 +181,20 @@ Strings queue_record(Arena *arena, const QueueSettings *queue, const Reply *clus
         memory_mib += node->machine->inventory->memory_mib;
     }
     LINE("PartitionName=%s", queue->name);
-    LINE("AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL");
+    LINE("AllowGroups=ALL AllowAccounts=%s AllowQos=ALL",
+         or_else(strings_join(arena, STRINGS_OF(queue, accounts), ","), "ALL"));
     LINE("AllocNodes=ALL Default=%s QoS=N/A", queue->is_default ? "YES" : "NO");
-    LINE("DefaultTime=%s DisableRootJobs=NO ExclusiveUser=NO GraceTime=0 Hidden=NO",
-         duration_or(arena, queue->default_time_s, "NONE"));
+    LINE("DefaultTime=%s DisableRootJobs=NO ExclusiveUser=NO GraceTime=%u Hidden=NO",
+         duration_or(arena, queue->default_time_s, "NONE"), queue->grace_s);
     LINE("MaxNodes=UNLIMITED MaxTime=%s MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED",
          duration_or(arena, queue->max_time_s, "UNLIMITED"));
     LINE("Nodes=%s", or_null(hostlist_format(arena, names)));
-    LINE("PriorityJobFactor=1 PriorityTier=1 RootOnly=NO ReqResv=NO OverSubscribe=%s",
-         queue->exclusive ? "EXCLUSIVE" : "NO");
-    LINE("OverTimeLimit=NONE PreemptMode=OFF");
+    LINE("PriorityJobFactor=%u PriorityTier=1 RootOnly=NO ReqResv=NO OverSubscribe=%s",
+         MAX(queue->priority, 1), queue->exclusive ? "EXCLUSIVE" : "NO");
+    bool is_prey = false;
+    for (size_t i = 0; i < config->n_queues; i++)
+        is_prey |= strings_contain(STRINGS_OF(config->queues[i], preempts), queue->name);
+    LINE("OverTimeLimit=NONE PreemptMode=%s", is_prey ? "REQUEUE" : "OFF");
     LINE("State=%s TotalCPUs=%" PRIu64 " TotalNodes=%zu SelectTypeParameters=NONE", queue_state(queue), cpus,
          names.count);
     LINE("JobDefaults=(null)");
@@ -202,6 +210,10 @@ Strings queue_record(Arena *arena, const QueueSettings *queue, const Reply *clus
 
 Strings config_record(Arena *arena, const Config *config)
 {
+    size_t preemptions = 0;
+    for (size_t i = 0; i < config->n_queues + config->n_qos; i++)
+        preemptions += i < config->n_queues ? config->queues[i]->n_preempts
+                                            : config->qos[i - config->n_queues]->n_preempts;
     const Setting settings[] = {
         {"AccountingStorageEnforce", "none"},
         {"AccountingStorageTRES", "cpu,mem,node,billing,gres/gpu"},
@@ -224,10 +236,12 @@ Strings config_record(Arena *arena, const Config *config)
         {"MinJobAge", format(arena, "%u sec", KEEP_FINISHED_S)},
         {"MpiDefault", "pmix"},
         {"OverTimeLimit", "0 min"},
-        {"PreemptMode", "OFF"},
-        {"PriorityType", "priority/basic"},
+        {"PreemptMode", preemptions ? "REQUEUE" : "OFF"},
+        {"PriorityDecayHalfLife", format_duration(arena, config->half_life_s ?: DEFAULT_HALF_LIFE_S)},
+        {"PriorityType", config->policy ? "priority/basic" : "priority/multifactor"},
         {"Prolog", or_null(config->prolog)},
         {"PrologEpilogTimeout", format(arena, "%u", config->prolog_timeout_s ?: DEFAULT_PROLOG_TIMEOUT_S)},
+        {"SchedulerType", config->policy == POLICY__POLICY_FIFO ? "sched/builtin" : "sched/backfill"},
         {"SelectType", "select/cons_tres"},
         {"SelectTypeParameters", "CR_CORE_MEMORY"},
         {"SLURM_VERSION", SLURM_RELEASE},

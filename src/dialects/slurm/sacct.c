@@ -40,11 +40,6 @@ typedef struct {
 
 #define AT(field) offsetof(Settings, field)
 
-static bool set_past(Arena *arena, void *field, const char *value, Error *error)
-{
-    return parse_moment(value, wall_clock(), LOOKING_BACK, field, error);
-}
-
 static bool set_unit(Arena *arena, void *field, const char *value, Error *error)
 {
     *(char *)field = (char)toupper((unsigned char)*value);
@@ -73,9 +68,9 @@ static const Option options[] = {
      AT(least_limit_s), NULL},
     {"timelimit-max", 'K', "TIME", "only jobs with at most this limit", set_time_limit, AT(most_limit_s),
      NULL},
-    {"starttime", 'S', "TIME", "not jobs that ended before this; midnight by default", set_past, AT(from),
-     NULL},
-    {"endtime", 'E', "TIME", "not jobs that were submitted after this", set_past, AT(until), NULL},
+    {"starttime", 'S', "TIME", "not jobs that ended before this; midnight by default", set_past_moment,
+     AT(from), NULL},
+    {"endtime", 'E', "TIME", "not jobs that were submitted after this", set_past_moment, AT(until), NULL},
     {"truncate", 'T', NULL, "cut each job's times to those two", set_flag, AT(truncate), NULL},
     {"allocations", 'X', NULL, "leave out the steps", set_flag, AT(only_jobs), NULL},
     {"duplicates", 'D', NULL, "add the earlier runs of requeued jobs", set_flag, AT(earlier_runs), NULL},
@@ -192,7 +187,7 @@ static bool list(Arena *arena, Settings *settings, Error *error)
          !set_fields(arena, &fields, or_else(getenv("SACCT_FORMAT"), USUAL_FIELDS), error)) ||
         !layout_for_report(arena, usage_columns(), fields, &layout, error) ||
         (!settings->from && !settings->jobs.ids.count &&
-         !set_past(arena, &settings->from, "midnight", error)))
+         !set_past_moment(arena, &settings->from, "midnight", error)))
         return false;
     JobChoice *choice = &settings->jobs;
     choice->only_mine = geteuid() && !settings->all_users && !choice->users.count && !choice->ids.count;

@@ -13,8 +13,10 @@
     "  list account|user|association|cluster|qos [NAME] [WithAssoc] [format=FIELDS]\n"                       \
     "  add account NAME [Description=TEXT] [Organization=TEXT] [Parent=NAME] [FairShare=N]\n"                \
     "  add user NAME Account=NAMES [DefaultAccount=NAME]\n"                                                  \
-    "  modify account|user NAME set KEY=VALUE...\n"                                                          \
-    "  delete account|user NAME [Account=NAMES]"
+    "  add qos NAME [Priority=N] [Preempt=NAMES] [GraceTime=SECONDS] [MaxWall=TIME]\n"                       \
+    "  modify account|user|qos NAME set KEY=VALUE...\n"                                                      \
+    "    with the limits GrpJobs=N, GrpTRES=gres/gpu=N, MaxJobsPerUser=N and MaxTRESPerUser=gres/gpu=N\n"    \
+    "  delete account|user|qos NAME [Account=NAMES]"
 
 #define ASSOCIATION_FIELDS                                                                                   \
     "Cluster,Account,User,Partition,Shares,Priority,MaxJobs,MaxTRES,MaxSubmitJobs,MaxWall,QOS"
@@ -37,6 +39,23 @@ static const Option options[] = {
     IGNORED_OPTION("quiet", 'Q', NULL),
 };
 
+/* -1 takes it away, as 0 does. */
+static bool set_or_clear(Arena *arena, void *field, const char *value, Error *error)
+{
+    uint32_t *number = field;
+    if (!set_number(arena, number, equal(value, "-1") ? "0" : value, error))
+        return false;
+    *number = *number ?: CLEARED;
+    return true;
+}
+
+static bool set_gpu_limit(Arena *arena, void *field, const char *value, Error *error)
+{
+    const char *count = after_prefix(value, "gres/gpu=");
+    return count ? set_or_clear(arena, field, count, error)
+                 : fail(error, "only GPUs are limited, as in gres/gpu=4");
+}
+
 #define WORD(field) offsetof(AccountWords, field)
 
 static const Option keys[] = {
@@ -51,12 +70,24 @@ static const Option keys[] = {
     KEY("DefaultAccount", set_text, WORD(default_account)),
     KEY("FairShare", set_count, WORD(shares)),
     KEY("Shares", set_count, WORD(shares)),
+    KEY("GrpJobs", set_or_clear, WORD(max_running)),
+    KEY("GrpTRES", set_gpu_limit, WORD(max_gpus)),
+    KEY("MaxJobs", set_or_clear, WORD(max_running_per_user)),
+    KEY("MaxJobsPerUser", set_or_clear, WORD(max_running_per_user)),
+    KEY("MaxJobsPU", set_or_clear, WORD(max_running_per_user)),
+    KEY("MaxTRESPerUser", set_gpu_limit, WORD(max_gpus_per_user)),
+    KEY("MaxTRESPU", set_gpu_limit, WORD(max_gpus_per_user)),
+    KEY("Priority", set_or_clear, WORD(priority)),
+    KEY("GraceTime", set_or_clear, WORD(grace_s)),
+    KEY("MaxWall", set_time_limit, WORD(max_time_s)),
+    KEY("Preempt", set_text, WORD(preempts)),
 };
 
 typedef enum {
     ACCOUNTS,
     USERS,
     ASSOCIATIONS,
+    QUALITIES,
     ONE_LINE
 } RowKind;
 
@@ -86,7 +117,11 @@ static const Entity entities[] = {
      {add_users, modify_users, delete_users}},
     {"associations", ASSOCIATION_FIELDS, "", ASSOCIATIONS, {0}},
     {"clusters", "Cluster,Shares,QOS", "", ONE_LINE, {0}},
-    {"qos", "Name,Priority,MaxWall,MaxTRES,MaxJobsPU", "", ONE_LINE, {0}},
+    {"qos",
+     "Name,Priority,GraceTime,Preempt,GrpTRES,GrpJobs,MaxWall,MaxTRESPU,MaxJobsPU",
+     "",
+     QUALITIES,
+     {add_qos, modify_qos, delete_qos}},
 };
 
 static const struct {
@@ -112,6 +147,8 @@ static bool read_words(Arena *arena, Settings *settings, const Entity *entity, S
                        : set_list(arena, &target->names, word, error)))
             return false;
     }
+    if (entity->rows == QUALITIES)
+        return true;
     Strings *own = entity->rows == ACCOUNTS ? &edit->chosen.accounts : &edit->chosen.users;
     for (size_t i = 0; i < edit->chosen.names.count; i++)
         strings_add(arena, own, edit->chosen.names.items[i]);
@@ -122,6 +159,8 @@ static bool read_words(Arena *arena, Settings *settings, const Entity *entity, S
 static bool is_listed(const Settings *settings, const Entity *entity, const AccountWords *words,
                       const Association *row, Listing earlier)
 {
+    if (entity->rows == QUALITIES)
+        return strings_allow(words->names, row->qos->name);
     if (entity->rows == ONE_LINE)
         return !earlier.count;
     if (!strings_allow(words->accounts, row->account->name) || !strings_allow(words->users, row->user) ||
@@ -146,7 +185,9 @@ static bool list(Arena *arena, const Settings *settings, const Entity *entity, c
             : NULL;
     if (!config)
         return false;
-    Listing all = list_associations(arena, config, NULL, 0), rows = {0};
+    Listing all =
+                entity->rows == QUALITIES ? list_qos(arena, config) : list_associations(arena, config, NULL),
+            rows = {0};
     for (size_t i = 0; i < all.count; i++)
         if (is_listed(settings, entity, words, all.items[i], rows))
             APPEND(arena, rows.items, rows.count, all.items[i]);

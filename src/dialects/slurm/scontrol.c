@@ -11,16 +11,19 @@
 #include "dialects/slurm/filters.h"
 #include "dialects/slurm/operations.h"
 #include "dialects/slurm/records.h"
+#include "dialects/slurm/reservations.h"
 #include "dialects/slurm/step_terms.h"
 #include "dialects/slurm/updates.h"
 
 #define USAGE                                                                                                \
     "scontrol [OPTION]... COMMAND\n\n"                                                                       \
-    "  show job|step|nodes|partition|licenses [NAME]\n  show config\n"                                       \
+    "  show job|step|nodes|partition|reservation|licenses [NAME]\n  show config\n"                           \
     "  show hostnames [NODES]\n  show hostlist|hostlistsorted NODES\n  ping\n"                               \
     "  hold|uhold|release|requeue|requeuehold|suspend|resume JOBS\n"                                         \
     "  update JobId=ID KEY=VALUE...\n  update NodeName=NODES State=DRAIN|DOWN|RESUME [Reason=TEXT]\n"        \
-    "  update|create|delete PartitionName=NAME [KEY=VALUE]...\n  write batch_script JOB [FILE|-]"
+    "  update|create|delete PartitionName=NAME [KEY=VALUE]...\n"                                             \
+    "  update|create|delete ReservationName=NAME "                                                           \
+    "[StartTime=|Duration=|Nodes=|NodeCnt=|Users=|Flags=MAINT]...\n  write batch_script JOB [FILE|-]"
 
 typedef struct {
     bool details, one_line;
@@ -210,7 +213,14 @@ static bool show_licences(Arena *arena, const Settings *settings, const char *na
 
 static bool show_reservations(Arena *arena, const Settings *settings, const char *name, Error *error)
 {
-    return name ? fail(error, "Reservation %s not found", name) : puts("No reservations in the system") >= 0;
+    Records records = {0};
+    if (!reservation_records(arena, name, &records, error))
+        return false;
+    for (size_t i = 0; i < records.count; i++)
+        print_record(arena, settings, records.items[i]);
+    if (!records.count)
+        puts("No reservations in the system");
+    return true;
 }
 
 static bool show_version(Arena *arena, const Settings *settings, const char *subject, Error *error)
@@ -238,23 +248,34 @@ static bool update(Arena *arena, const Settings *settings, const char *subject, 
         bool (*update)(Arena *, Strings, Error *);
     } kinds[] = {{"JobId", update_jobs},
                  {"JobName", update_jobs},
+                 {"ReservationName", update_reservation},
                  {"NodeName", update_nodes},
                  {"PartitionName", update_queue}};
     for (size_t k = 0; k < LENGTH(kinds); k++)
         for (size_t i = 0; i < settings->subjects.count; i++)
             if (abbreviates(settings->subjects.items[i], kinds[k].key))
                 return kinds[k].update(arena, settings->subjects, error);
-    return fail(error, "update needs JobId=, NodeName= or PartitionName=");
+    return fail(error, "update needs JobId=, NodeName=, PartitionName= or ReservationName=");
+}
+
+static bool names_reservation(Strings words)
+{
+    for (size_t i = 0; i < words.count; i++)
+        if (abbreviates(words.items[i], "ReservationName"))
+            return true;
+    return false;
 }
 
 static bool create(Arena *arena, const Settings *settings, const char *subject, Error *error)
 {
-    return create_queue(arena, settings->subjects, error);
+    return (names_reservation(settings->subjects) ? create_reservation
+                                                  : create_queue)(arena, settings->subjects, error);
 }
 
-static bool remove_queue(Arena *arena, const Settings *settings, const char *subject, Error *error)
+static bool remove_named(Arena *arena, const Settings *settings, const char *subject, Error *error)
 {
-    return delete_queue(arena, settings->subjects, error);
+    return (names_reservation(settings->subjects) ? delete_reservation
+                                                  : delete_queue)(arena, settings->subjects, error);
 }
 
 /* Words may be abbreviated; the first entry that fits is meant. */
@@ -281,7 +302,7 @@ static const struct {
     {"version", NULL, show_version, 0},
     {"update", NULL, update, 0},
     {"create", NULL, create, 0},
-    {"delete", NULL, remove_queue, 0},
+    {"delete", NULL, remove_named, 0},
     {"hold", NULL, NULL, ACTION__HOLD},
     {"uhold", NULL, NULL, ACTION__HOLD_AS_OWNER},
     {"release", NULL, NULL, ACTION__RELEASE},

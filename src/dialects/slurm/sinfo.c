@@ -10,6 +10,7 @@
 #include "dialects/slurm/listings.h"
 #include "dialects/slurm/node_columns.h"
 #include "dialects/slurm/node_terms.h"
+#include "dialects/slurm/reservations.h"
 
 typedef struct {
     Strings queues, states, nodes;
@@ -79,7 +80,7 @@ static bool is_wanted(const Settings *settings, const NodeView *node)
     return (!settings->nodes.count || hostlist_has(settings->nodes, node->name)) &&
            (strings_allow(settings->states, state.name) || strings_contain(settings->states, state.code) ||
             (node->drained && !node->set_down && strings_contain(settings->states, "drain"))) &&
-           !(node->up ? settings->only_down || (settings->reasons && !node->drained) : settings->only_up);
+           !(node->up ? settings->only_down || (settings->reasons && !*node->reason) : settings->only_up);
 }
 
 typedef struct {
@@ -191,7 +192,7 @@ int sinfo_main(Arena *arena, Strings words, Error *error)
         return 0;
     }
     if (settings.reservations)
-        return puts("No reservations in the system") < 0;
+        return !list_reservations(arena, settings.look.no_titles, error);
     while (list(&settings, error))
         if (!appearance_repeats(&settings.look))
             return 0;

@@ -68,7 +68,7 @@ static const Option options[] = {
 static int in_usual_order(const void *first, const void *second)
 {
     const Job *a = (*(JobView *const *)first)->job, *b = (*(JobView *const *)second)->job;
-    return strcmp(a->request->queue, b->request->queue) ?: COMPARE(a->state, b->state) ?: COMPARE(a->request->hold > 0, b->request->hold > 0) ?: job_order(a, b);
+    return strcmp(a->request->queue, b->request->queue) ?: COMPARE(a->state, b->state) ?: COMPARE(a->request->hold > 0, b->request->hold > 0) ?: job_order(*(JobView *const *)first, *(JobView *const *)second);
 }
 
 static void add_each_task(Arena *arena, Listing *rows, const JobView *view)
@@ -124,6 +124,10 @@ static bool list(const Settings *settings, Error *error)
     if (!query.filter || !appearance_layout(&scratch, &settings->look, columns_for(settings),
                                             usual_format(settings), &layout, error))
         return false;
+    query.forecast = settings->look.as_json;
+    for (size_t i = 0; i < layout.count; i++)
+        query.forecast |= layout.cells[i].column && layout.cells[i].column->letter &&
+                          strchr("SY", layout.cells[i].column->letter);
     const Reply *reply = call_cluster(&scratch, CALL(LIST_JOBS, .list_jobs = &query), error);
     if (!reply) {
         explain_refusal("slurm_load_jobs error", error);

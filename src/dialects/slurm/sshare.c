@@ -58,7 +58,7 @@ static bool list(Arena *arena, const Settings *settings, Error *error)
         config ? call_cluster(arena, CALL(LIST_USAGE, .list_usage = NO_DETAILS), error) : NULL;
     if (!reply)
         return false;
-    Listing all = list_associations(arena, config, reply->charges, reply->n_charges), rows = {0};
+    Listing all = list_associations(arena, config, reply), rows = {0};
     for (size_t i = 0; i < all.count; i++)
         if (is_wanted(settings, all.items[i]))
             APPEND(arena, rows.items, rows.count, all.items[i]);

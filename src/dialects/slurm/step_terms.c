@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/config.h"
 #include "base/hostlist.h"
 #include "base/message.h"
 #include "base/system.h"
@@ -77,7 +78,7 @@ const char *step_state(const StepRow *row)
     if (!step_end_time(row->step))
         return row->view->job->suspend_time ? "SUSPENDED" : "RUNNING";
     bool was_stopped = ending->outcome == OUTCOME__TIMED_OUT || ending->outcome == OUTCOME__REQUEUED ||
-                       ending->outcome == OUTCOME__NODE_FAILED ||
+                       ending->outcome == OUTCOME__NODE_FAILED || ending->outcome == OUTCOME__PREEMPTED ||
                        (ending->outcome == OUTCOME__FAILED && ending->signal);
     return outcome_name(was_stopped ? OUTCOME__CANCELLED : ending->outcome).name;
 }

@@ -12,8 +12,6 @@
 #include "base/system.h"
 #include "base/typed.h"
 
-#define TOP_PRIORITY 4294901760U
-
 static const StateName live_states[] = {
     [JOB_STATE__PENDING] = {"PENDING", "PD"},
     [JOB_STATE__RUNNING] = {"RUNNING", "R"},
@@ -37,13 +35,16 @@ static const struct {
     [OUTCOME__PROLOG_FAILED] = {{"FAILED", "F"}, "Prolog"},
     [OUTCOME__REQUEUED] = {{"REQUEUED", "RQ"}, "None"},
     [OUTCOME__MISSED_DEADLINE] = {{"DEADLINE", "DL"}, "DeadLine"},
+    [OUTCOME__PREEMPTED] = {{"PREEMPTED", "PR"}, "None"},
+    [OUTCOME__OVER_GPU_MEMORY] = {{"OUT_OF_MEMORY", "OOM"}, "OutOfMemory"},
+    [OUTCOME__LEFT_GPUS_IDLE] = {{"CANCELLED", "CA"}, "InactiveLimit"},
 };
 
 /* Slurm has these too. No job is ever in one, so asking for them finds nothing. */
 static const StateName unused_states[] = {
-    {"PREEMPTED", "PR"},    {"CONFIGURING", "CF"},  {"RESIZING", "RS"}, {"RESV_DEL_HOLD", "RD"},
-    {"REQUEUE_FED", "RF"},  {"REQUEUE_HOLD", "RH"}, {"REVOKED", "RV"},  {"SIGNALING", "SI"},
-    {"SPECIAL_EXIT", "SE"}, {"STAGE_OUT", "SO"},    {"STOPPED", "ST"},
+    {"CONFIGURING", "CF"},  {"RESIZING", "RS"}, {"RESV_DEL_HOLD", "RD"}, {"REQUEUE_FED", "RF"},
+    {"REQUEUE_HOLD", "RH"}, {"REVOKED", "RV"},  {"SIGNALING", "SI"},     {"SPECIAL_EXIT", "SE"},
+    {"STAGE_OUT", "SO"},    {"STOPPED", "ST"},
 };
 
 static Outcome known(Outcome outcome)
@@ -99,6 +100,11 @@ const char *job_reason(const JobView *view)
         [WAIT_REASON__HELD_FOR_ERROR] = "JobLaunchFailure",
         [WAIT_REASON__QUEUE_FULL] = "QOSGrpJobsLimit",
         [WAIT_REASON__USER_GPU_LIMIT] = "QOSMaxGRESPerUser",
+        [WAIT_REASON__QUEUE_GPU_LIMIT] = "QOSGrpGRES",
+        [WAIT_REASON__ACCOUNT_LIMIT] = "AssocGrpJobsLimit",
+        [WAIT_REASON__ACCOUNT_GPU_LIMIT] = "AssocGrpGRES",
+        [WAIT_REASON__RESERVATION_TO_COME] = "Reservation",
+        [WAIT_REASON__NODES_RESERVED] = "ReqNodeNotAvail",
     };
     if (view->job->ending)
         return outcomes[known(view->job->ending->outcome)].reason;
@@ -129,10 +135,10 @@ bool filter_add_state(Arena *arena, JobFilter *filter, const char *text, Error *
            fail(error, "Invalid job state specified: %s%s", text, guess_hint(arena, &guess, ""));
 }
 
-uint32_t job_priority(const Job *job)
+uint32_t job_priority(const JobView *view)
 {
-    int64_t priority = TOP_PRIORITY - (int64_t)job_submitted_id(job) - job->request->nice;
-    return job->request->hold ? 0 : (uint32_t)MIN(MAX(priority, 1), UINT32_MAX - 1);
+    const Job *job = view->job;
+    return view->priority ? view->priority->total : job->start_time ? job->priority : !job->request->hold;
 }
 
 uint64_t job_elapsed_s(const Job *job, Millis now)
@@ -192,7 +198,8 @@ Tres job_asked_tres(const Job *job)
 {
     if (job->request->n_parts > 1)
         return (Tres){job->expected_cpus, job->expected_memory_mib, job->expected_nodes, job->expected_gpus};
-    uint64_t gpus = asked_for(job, RESOURCE_GPU, 0) / WHOLE;
+    const Amount *first = part_amount(job->request->parts[0], RESOURCE_GPU);
+    uint64_t gpus = first && first->value % WHOLE ? job_gpus(job) : asked_for(job, RESOURCE_GPU, 0) / WHOLE;
     return (Tres){job_cpus(job), asked_for(job, RESOURCE_MEMORY, gpus), job_node_count(job), gpus};
 }
 
@@ -231,7 +238,7 @@ const char *time_or(Arena *arena, Millis time, const char *none)
 uint32_t cpus_per_task(const Part *part)
 {
     const Amount *cpus = part_scoped_amount(part, RESOURCE_CPU, SCOPE__PER_TASK);
-    return cpus ? MAX((uint32_t)(cpus->value / WHOLE), 1) : 1;
+    return cpus ? MAX((uint32_t)divide_up(cpus->value, WHOLE), 1) : 1;
 }
 
 Strings share_gpu_ids(Arena *arena, const Share *share)
@@ -252,8 +259,16 @@ char *requested_gres(Arena *arena, const Part *part, Scope scope)
             equal(amount->resource, RESOURCE_MEMORY))
             continue;
         text_separate(&text, ",");
-        text_format(&text, "gres:%s%s%s:%" PRIu64, amount->resource, *amount->type ? ":" : "", amount->type,
-                    amount->value / WHOLE);
+        bool by_memory = amount->item_memory_mib && amount->value == 1 && !amount->shards;
+        const char *count = by_memory
+                                ? format_size(arena, amount->item_memory_mib)
+                                : format_thousandths(arena, amount->shards ? (uint64_t)amount->shards * WHOLE
+                                                                           : amount->value);
+        text_format(&text, "gres:%s%s%s:%s",
+                    amount->shards ? "shard"
+                    : by_memory    ? "gpu_memory"
+                                   : amount->resource,
+                    *amount->type ? ":" : "", amount->type, count);
     }
     return text.data;
 }

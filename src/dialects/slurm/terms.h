@@ -28,7 +28,7 @@ char *job_id_text(Arena *arena, const Job *job);
 /* Of an array's record: "3" or "4-9%2". */
 char *job_tasks_text(Arena *arena, const Job *job);
 
-uint32_t job_priority(const Job *job);
+uint32_t job_priority(const JobView *view);
 
 uint64_t job_elapsed_s(const Job *job, Millis now);
 

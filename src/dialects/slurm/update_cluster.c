@@ -128,6 +128,8 @@ static const Option queue_keys[] = {
     KEY("DefaultTime", set_time_or_none, OF_QUEUE(default_time_s)),
     KEY("MaxTime", set_time_or_none, OF_QUEUE(max_time_s)),
     KEY("OverSubscribe", set_sharing, OF_QUEUE(exclusive)),
+    KEY("PriorityJobFactor", set_number, OF_QUEUE(priority)),
+    KEY("GraceTime", set_number, OF_QUEUE(grace_s)),
     KEY("MaxJobsPerUser", set_number, OF_QUEUE(max_running_per_user)),
 };
 
@@ -155,7 +157,7 @@ static bool change_queue(Arena *arena, Config *config, const void *context, Erro
     for (size_t i = 0; i < config->n_queues; i++)
         config->queues[i]->is_default &= !fresh->is_default;
     if (change->deed == DELETE)
-        config_remove_queue(config, queue->name);
+        CONFIG_REMOVE(config, queues, queue->name);
     return assignments_parse(arena, OPTION_TABLE(queue_keys), change->words, queue, error);
 }
 

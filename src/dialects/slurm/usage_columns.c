@@ -2,7 +2,9 @@
 
 #include <stdio.h>
 
+#include "base/config.h"
 #include "base/hostlist.h"
+#include "base/usage.h"
 #include "dialects/slurm/usage_terms.h"
 
 static Tres tres_of(const StepRow *row)
@@ -135,7 +137,9 @@ static Most most_of(const StepRow *row, Measure measure)
     X(NodeList, 15, step ? hostlist_format(arena, step_nodes(arena, row)) : or_else(job_nodes(arena, job), "None assigned")) \
     X(NTasks, 8, step ? COUNT(step_tasks(step)) : "") \
     X(Partition, 10, OF_JOB(job_queues(arena, job))) \
-    X(Priority, 10, OF_JOB(COUNT(job_priority(job)))) \
+    X(ConsumedEnergyRaw, 17, OF_JOB(job_gpu_use(job).energy_mj ? COUNT(job_gpu_use(job).energy_mj / 1000) : "")) \
+    X(ConsumedEnergy, 14, show_ConsumedEnergyRaw(arena, row)) \
+    X(Priority, 10, OF_JOB(COUNT(job_priority(row->view)))) \
     X(QOS, 10, OF_JOB(or_else(job->request->qos, DEFAULT_QOS))) \
     X(Reason, 22, OF_JOB(job_reason(row->view))) \
     X(ReqCPUS, 8, COUNT(tres_of(row).cpus)) \
@@ -185,7 +189,7 @@ COLUMNS(DEFINE)
 static const Column columns[] = {
     COLUMNS(LIST)
     BLANK(AdminComment, 15), BLANK(AssocID, 7), BLANK(AveCPUFreq, 10), BLANK(AvePages, 10),
-    BLANK(AveVMSize, 10), BLANK(BlockID, 16), BLANK(ConsumedEnergy, 14), BLANK(ConsumedEnergyRaw, 17),
+    BLANK(AveVMSize, 10), BLANK(BlockID, 16),
     BLANK(Container, 19), BLANK(Flags, 19), BLANK(Layout, 9), BLANK(MaxDiskReadTask, 15),
     BLANK(MaxDiskWriteTask, 16), BLANK(MaxPages, 8), BLANK(MaxPagesNode, 12), BLANK(MaxPagesTask, 14),
     BLANK(MaxRSSTask, 10), BLANK(MaxVMSize, 10), BLANK(MaxVMSizeNode, 14), BLANK(MaxVMSizeTask, 14),

@@ -9,7 +9,9 @@ const char *recorded_state(const Job *job)
 {
     if (job->state != JOB_STATE__ENDING)
         return job_state_name(job).name;
-    return outcome_name(job->run_again ? OUTCOME__REQUEUED : job->ending->outcome).name;
+    return outcome_name(job->run_again && job->ending->outcome != OUTCOME__PREEMPTED ? OUTCOME__REQUEUED
+                                                                                     : job->ending->outcome)
+        .name;
 }
 
 Millis row_start_time(const StepRow *row)
@@ -35,9 +37,10 @@ Ending row_exit(const StepRow *row)
         ending = *(row->step ? row->step->ending : row->view->job->ending);
     /* That a stopped job's script then died of it says nothing about the job. */
     if (!row->step && (ending.outcome == OUTCOME__CANCELLED || ending.outcome == OUTCOME__TIMED_OUT ||
-                       ending.outcome == OUTCOME__REQUEUED || ending.outcome == OUTCOME__NODE_FAILED))
+                       ending.outcome == OUTCOME__REQUEUED || ending.outcome == OUTCOME__NODE_FAILED ||
+                       ending.outcome == OUTCOME__PREEMPTED || ending.outcome == OUTCOME__LEFT_GPUS_IDLE))
         ending.exit_code = ending.signal = 0;
-    if (ending.outcome == OUTCOME__OUT_OF_MEMORY) {
+    if (ending.outcome == OUTCOME__OUT_OF_MEMORY || ending.outcome == OUTCOME__OVER_GPU_MEMORY) {
         ending.exit_code = 0;
         ending.signal = OUT_OF_MEMORY_SIGNAL;
     }

@@ -24,6 +24,17 @@ bool set_count(Arena *arena, void *field, const char *value, Error *error)
     return parse_count(without_equals(value), 1, MAX_TASKS, field, error);
 }
 
+bool set_cpus_per_task(Arena *arena, void *field, const char *value, Error *error)
+{
+    Wishes *wishes = field;
+    uint64_t thousandths;
+    if (!parse_thousandths(without_equals(value), MAX_TASKS, &thousandths, error))
+        return false;
+    wishes->cpus_per_task = (uint32_t)divide_up(thousandths, WHOLE);
+    wishes->spare_cpu_thousandths = (uint32_t)((uint64_t)wishes->cpus_per_task * WHOLE - thousandths);
+    return thousandths || set_count(arena, &wishes->cpus_per_task, "0", error);
+}
+
 bool set_span(Arena *arena, void *field, const char *value, Error *error)
 {
     Span *span = field;
@@ -51,15 +62,22 @@ static bool add_count(Arena *arena, Counts *counts, const char *text, Error *err
     Strings fields = split(arena, after_prefix(text, "gres:") ?: after_prefix(text, "gres/") ?: text, ":=");
     const char *last = fields.count > 1 ? fields.items[fields.count - 1] : "";
     bool counted = fields.count == 3 || (*last && !last[strspn(last, "-+.0123456789")]);
-    uint32_t count = 1;
+    uint64_t count = WHOLE;
     if (!fields.count || fields.count > 3 || text[strlen(text) - 1] == ':')
         return fail(error, "\"%s\" is not in the form gpu:2 or gpu:TYPE:2", text);
-    if (counted && !parse_count(last, 0, MAX_TASKS, &count, error))
+    if (counted && !parse_thousandths(last, MAX_TASKS, &count, error))
         return false;
     Amount *amount = NEW(arena, amount);
     amount->resource = strcasecmp(fields.items[0], RESOURCE_GPU) == 0 ? RESOURCE_GPU : fields.items[0];
     amount->type = fields.count - counted == 2 ? fields.items[1] : "";
-    amount->value = (uint64_t)count * WHOLE;
+    amount->value = count;
+    if (strcasecmp(amount->resource, "shard") == 0) {
+        if (count % WHOLE)
+            return fail(error, "shards come whole; for any part of a GPU, write gpu:0.25");
+        amount->resource = RESOURCE_GPU;
+        amount->shards = (uint32_t)(count / WHOLE);
+        amount->value = count > 0;
+    }
     ADD(arena, counts, amounts, amount);
     return true;
 }

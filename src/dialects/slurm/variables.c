@@ -98,7 +98,8 @@ static void set_requested(Environment *environment, const Job *job)
         const Amount *amount = part_scoped_amount(part, amounts[i].resource, amounts[i].scope);
         if (amount)
             environment_set(environment, amounts[i].name, "%" PRIu64,
-                            amount->all ? job->shares[0]->memory_mib : amount->value / amounts[i].unit);
+                            amount->all ? job->shares[0]->memory_mib
+                                        : divide_up(amount->value, amounts[i].unit));
     }
     if (part->tasks || part->tasks_per_node) {
         environment_set(environment, "SLURM_NTASKS", "%u", job_tasks(job));
@@ -151,6 +152,7 @@ void set_job_variables(Environment *environment, const Job *job, const char *clu
         {"SLURM_JOB_END_TIME",
          format(arena, "%" PRId64, (job_end_time(job) ?: job->start_time + ENDLESS) / 1000)},
         {"SLURM_JOB_LICENSES", or_else(format_licences(arena, request->licences, request->n_licences), NULL)},
+        {"SLURM_JOB_RESERVATION", or_else(request->reservation, NULL)},
         {"SLURM_JOB_ID", id},
         {"SLURM_JOBID", id},
         {"SLURM_JOB_NAME", request->name},

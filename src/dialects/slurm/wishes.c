@@ -56,7 +56,9 @@ static uint64_t gpus_in(const Counts *counts)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < counts->n_amounts; i++)
-        total += equal(counts->amounts[i]->resource, RESOURCE_GPU) ? counts->amounts[i]->value / WHOLE : 0;
+        total += equal(counts->amounts[i]->resource, RESOURCE_GPU)
+                     ? divide_up(counts->amounts[i]->value, WHOLE)
+                     : 0;
     return total;
 }
 
@@ -64,8 +66,10 @@ static void add_counts(Arena *arena, Part *part, const Counts *counts, Scope sco
 {
     for (size_t i = 0; i < counts->n_amounts; i++) {
         const Amount *amount = counts->amounts[i];
-        if (equal(amount->resource, RESOURCE_GPU) == gpus)
-            part_add_amount(arena, part, amount->resource, scope, amount->value)->type = amount->type;
+        if (equal(amount->resource, RESOURCE_GPU) != gpus)
+            continue;
+        ADD(arena, part, amounts, arena_copy(arena, amount, sizeof *amount));
+        part->amounts[part->n_amounts - 1]->scope = scope;
     }
 }
 
@@ -177,10 +181,16 @@ static Part *make_part(Arena *arena, const Wishes *wishes, Strings *warnings, Er
     if (wishes->min_cpus)
         part_add_amount(arena, part, RESOURCE_CPU, SCOPE__PER_NODE, (uint64_t)wishes->min_cpus * WHOLE);
     if (wishes->cpus_per_task)
-        part_add_amount(arena, part, RESOURCE_CPU, SCOPE__PER_TASK, (uint64_t)wishes->cpus_per_task * WHOLE);
+        part_add_amount(arena, part, RESOURCE_CPU, SCOPE__PER_TASK,
+                        (uint64_t)wishes->cpus_per_task * WHOLE - wishes->spare_cpu_thousandths);
     if (wishes->cpus_per_gpu)
         part_add_amount(arena, part, RESOURCE_CPU, SCOPE__PER_GPU, (uint64_t)wishes->cpus_per_gpu * WHOLE);
     ask_for_gpus(arena, wishes, part, warnings);
+    if (wishes->gpu_memory.mib && !part_amount(part, RESOURCE_GPU))
+        part_add_amount(arena, part, RESOURCE_GPU, SCOPE__PER_NODE, 1);
+    for (size_t i = 0; i < part->n_amounts; i++)
+        if (equal(part->amounts[i]->resource, RESOURCE_GPU))
+            part->amounts[i]->item_memory_mib = wishes->gpu_memory.mib;
     return ask_for_memory(arena, wishes, part, error) ? part : NULL;
 }
 

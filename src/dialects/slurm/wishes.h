@@ -1,7 +1,9 @@
 /* What the options of a job ask for, before it is put as a request. */
 #pragma once
 
+#include "client/login.h"
 #include "dialects/slurm/commands.h"
+#include "dialects/slurm/terms.h"
 #include "stream.pb-c.h"
 
 typedef struct {
@@ -68,7 +70,8 @@ typedef struct {
 
     Span nodes;
     uint32_t tasks, tasks_per_node, tasks_per_gpu, cpus_per_task, cpus_per_gpu;
-    Size memory_per_node, memory_per_cpu, memory_per_gpu;
+    uint32_t spare_cpu_thousandths; /* by which it asks for less than `cpus_per_task` */
+    Size memory_per_node, memory_per_cpu, memory_per_gpu, gpu_memory;
     Counts gres, gpus, gpus_per_node, gpus_per_task, gpus_per_socket;
     const char *constraint, *preference;
     Hosts required_nodes, excluded_nodes;
