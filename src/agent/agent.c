@@ -1,64 +1,38 @@
 #include "agent/agent.h"
 
 #include <stdlib.h>
-#include <utlist.h>
 
+#include "agent/state.h"
 #include "base/bitset.h"
 #include "base/request.h"
+#include "base/tables.h"
 #include "base/text.h"
 
 typedef struct Run {
     Arena arena;
     RunReport report;
-    struct Run *prev, *next;
+    struct {
+        uint64_t job;
+        uint32_t attempt, incarnation;
+    } key;
+    UT_hash_handle hh;
 } Run;
-
-typedef struct Relayed {
-    ClientId client;
-    uint64_t call;
-    struct Relayed *prev, *next;
-} Relayed;
-
-struct Agent {
-    Arena arena;
-    const char *node;
-    Machine *machine;
-    Arena health_arena;
-    Health *health; /* the latest, with any events that have yet to be reported */
-    Run *runs;
-    Relayed *calls;
-    uint64_t last_call;
-    enum {
-        UNLINKED,
-        GREETED,
-        WELCOME
-    } link;
-    Error why_unlinked;
-    uint64_t epoch;
-    uint32_t incarnation;
-    Effects effects;
-};
 
 Agent *agent_new(const char *node, const Machine *machine)
 {
     Agent *agent = allocate(sizeof *agent);
     agent->node = copy_text(&agent->arena, node);
     agent->machine = message_copy(&agent->arena, &machine->base);
+    agent->pulse = LONGEST_PULSE;
     error_set(&agent->why_unlinked, REFUSAL__TRY_AGAIN, "the agent is still connecting to the controller");
     return agent;
 }
 
 static void run_free(Agent *agent, Run *run)
 {
-    DL_DELETE(agent->runs, run);
+    HASH_DELETE(hh, agent->runs, run);
     arena_clear(&run->arena);
     free(run);
-}
-
-static void call_free(Agent *agent, Relayed *relayed)
-{
-    DL_DELETE(agent->calls, relayed);
-    free(relayed);
 }
 
 void agent_free(Agent *agent)
@@ -67,8 +41,7 @@ void agent_free(Agent *agent)
         return;
     while (agent->runs)
         run_free(agent, agent->runs);
-    while (agent->calls)
-        call_free(agent, agent->calls);
+    relay_clear(agent);
     arena_clear(&agent->effects.arena);
     arena_clear(&agent->health_arena);
     arena_clear(&agent->arena);
@@ -87,7 +60,7 @@ bool agent_is_welcome(const Agent *agent)
     return agent->link == WELCOME;
 }
 
-static void emit(Agent *agent, Effect effect)
+void emit(Agent *agent, Effect effect)
 {
     APPEND(&agent->effects.arena, agent->effects.items, agent->effects.count, effect);
 }
@@ -100,8 +73,7 @@ static void emit_for_run(Agent *agent, EffectKind kind, const RunId *run, const 
                          .message = message ? message_copy(arena, message) : NULL});
 }
 
-/* What is lost while there is no link is in the next Hello. */
-static void report(Agent *agent, const Report *message)
+void send_report(Agent *agent, const Report *message)
 {
     if (agent->link != UNLINKED)
         emit(agent,
@@ -110,9 +82,11 @@ static void report(Agent *agent, const Report *message)
 
 static Run *find_run(const Agent *agent, const RunId *id)
 {
-    Run *run = agent->runs;
-    while (run && !(id && same_run(run->report.run, id)))
-        run = run->next;
+    Run *run = NULL;
+    if (id) {
+        const __typeof__(run->key) key = {id->job, id->attempt, id->incarnation};
+        HASH_FIND(hh, agent->runs, &key, sizeof key, run);
+    }
     return run;
 }
 
@@ -121,14 +95,15 @@ static Run *add_run(Agent *agent, const RunId *id)
     Run *run = allocate(sizeof *run);
     run_report__init(&run->report);
     run->report.run = message_copy(&run->arena, &id->base);
-    DL_APPEND(agent->runs, run);
+    run->key = (__typeof__(run->key)){id->job, id->attempt, id->incarnation};
+    HASH_ADD(hh, agent->runs, key, sizeof run->key, run);
     return run;
 }
 
 static void conclude(Agent *agent, Run *run, const Ending *ending)
 {
     run->report.ending = message_copy(&run->arena, &ending->base);
-    report(agent, REPORT(ENDED, .ended = &run->report));
+    send_report(agent, REPORT(ENDED, .ended = &run->report));
 }
 
 static void conclude_as(Agent *agent, Run *run, Outcome outcome, const char *what_happened)
@@ -154,7 +129,7 @@ void agent_shepherd_gone(Agent *agent, const RunId *id, const Remains *remains)
 
 void agent_heard(Agent *agent, News *news)
 {
-    report(agent, REPORT(NEWS, .news = news));
+    send_report(agent, REPORT(NEWS, .news = news));
 }
 
 void agent_swept(Agent *agent, const RunId *id)
@@ -196,7 +171,7 @@ void agent_examined(Agent *agent, const Health *health)
     arena_clear(&agent->health_arena);
     agent->health_arena = arena;
     agent->health = latest;
-    report(agent, REPORT(HEALTH, .health = latest));
+    send_report(agent, REPORT(HEALTH, .health = latest));
     if (agent->link == WELCOME)
         forget_events(latest);
 }
@@ -218,30 +193,20 @@ void agent_linked(Agent *agent)
     hello.protocol = PROTOCOL_VERSION;
     hello.machine = agent->machine;
     hello.health = agent->health;
-    for (Run *run = agent->runs; run; run = run->next)
+    for (Run *run = agent->runs; run; run = run->hh.next)
         ADD(&scratch, &hello, runs, &run->report);
+    hello.version = ROSTER_VERSION;
+    hello.clock = agent->asked = agent->clock;
+    agent->awaits_answer = true;
     agent->link = GREETED;
-    report(agent, REPORT(HELLO, .hello = &hello));
-}
-
-static void turn_away(Agent *agent, ClientId client)
-{
-    Reply reply = REPLY__INIT;
-    reply.refusal = agent->why_unlinked.kind;
-    reply.message = agent->why_unlinked.message;
-    emit(agent, (Effect){.kind = EFFECT_ANSWER,
-                         .client = client,
-                         .bytes = message_pack(&agent->effects.arena, &reply.base)});
+    send_report(agent, REPORT(HELLO, .hello = &hello));
 }
 
 void agent_unlinked(Agent *agent, const Error *why)
 {
     agent->link = UNLINKED;
     agent->why_unlinked = *why;
-    while (agent->calls) {
-        turn_away(agent, agent->calls->client);
-        call_free(agent, agent->calls);
-    }
+    relay_clear(agent);
 }
 
 static void unlink_because(Agent *agent, Refusal kind, const char *message)
@@ -262,44 +227,50 @@ void agent_refitted(Agent *agent, const Inventory *inventory)
                    "the machine's hardware has changed, so the agent is greeting the controller again");
 }
 
-void agent_called(Agent *agent, ClientId client, Identity *caller, const Call *call)
+/* A controller that thousands are greeting at once gets more time with each try. */
+static Millis next_tick(const Agent *agent)
 {
-    if (agent->link != WELCOME) {
-        turn_away(agent, client);
-        return;
+    return agent->link == UNLINKED
+               ? NEVER
+               : agent->asked + (agent->awaits_answer
+                                     ? PULSE_PATIENCE(agent->pulse) * (1 + (Millis)agent->unanswered)
+                                     : agent->pulse);
+}
+
+Millis agent_tick(Agent *agent, Millis clock)
+{
+    agent->clock = clock;
+    if (clock < next_tick(agent))
+        return next_tick(agent);
+    if (agent->awaits_answer) {
+        agent->unanswered += agent->link == GREETED;
+        unlink_because(agent, REFUSAL__TRY_AGAIN, "the controller has stopped answering");
+    } else {
+        agent->asked = clock;
+        agent->awaits_answer = true;
+        send_report(agent, REPORT(PULSE, .pulse = clock));
     }
-    agent_client_left(agent, client); /* one call at a time */
-    Relayed *relayed = allocate(sizeof *relayed);
-    *relayed = (Relayed){.client = client, .call = ++agent->last_call};
-    DL_PREPEND(agent->calls, relayed);
-    Call vouched = *call;
-    vouched.id = relayed->call;
-    vouched.caller = caller;
-    report(agent, REPORT(CALL, .call = &vouched));
+    return next_tick(agent);
 }
 
-void agent_client_left(Agent *agent, ClientId client)
+static void hear(Agent *agent, Millis asked)
 {
-    Relayed *relayed;
-    DL_SEARCH_SCALAR(agent->calls, relayed, client, client);
-    if (!relayed)
+    if (asked != agent->asked)
         return;
-    Hangup hangup = HANGUP__INIT;
-    hangup.call = relayed->call;
-    report(agent, REPORT(HANGUP, .hangup = &hangup));
-    call_free(agent, relayed);
+    agent->awaits_answer = false;
+    agent->unanswered = 0;
+    emit(agent, (Effect){.kind = EFFECT_HEARD, .time = asked});
 }
 
-static void on_answer(Agent *agent, const Order *order)
+static void on_pulse(Agent *agent, const Order *order)
 {
-    Relayed *relayed;
-    DL_SEARCH_SCALAR(agent->calls, relayed, call, order->answer->call);
-    if (!relayed)
-        return;
-    Bytes reply = order->answer->reply;
-    reply.data = arena_copy(&agent->effects.arena, reply.data, reply.len);
-    emit(agent, (Effect){.kind = EFFECT_ANSWER, .client = relayed->client, .bytes = reply});
-    call_free(agent, relayed);
+    hear(agent, order->pulse);
+}
+
+void agent_gauged(Agent *agent, CardUses *uses)
+{
+    if (agent->link == WELCOME)
+        send_report(agent, REPORT(CARD_USES, .card_uses = uses));
 }
 
 static void on_welcome(Agent *agent, const Order *order)
@@ -312,6 +283,8 @@ static void on_welcome(Agent *agent, const Order *order)
     agent->epoch = welcome->epoch;
     agent->incarnation = welcome->incarnation;
     agent->link = WELCOME;
+    agent->pulse = welcome->pulse_ms ?: LONGEST_PULSE;
+    hear(agent, welcome->clock);
     if (agent->health)
         forget_events(agent->health);
 }
@@ -388,11 +361,12 @@ void agent_ordered(Agent *agent, const Order *order)
         unsigned link;
         void (*handle)(Agent *, const Order *);
     } handlers[] = {
-        {ORDER__BODY_WELCOME, GREETED, on_welcome}, {ORDER__BODY_REJECTION, GREETED, on_rejection},
-        {ORDER__BODY_LAUNCH, WELCOME, on_launch},   {ORDER__BODY_STOP, WELCOME, on_stop},
-        {ORDER__BODY_SIGNAL, WELCOME, on_signal},   {ORDER__BODY_FORGET, WELCOME, on_forget},
-        {ORDER__BODY_ANSWER, WELCOME, on_answer},   {ORDER__BODY_PACE, WELCOME, on_pace},
-        {ORDER__BODY_STEP, WELCOME, on_step},       {ORDER__BODY_MEASURE, WELCOME, on_measure},
+        {ORDER__BODY_WELCOME, GREETED, on_welcome},  {ORDER__BODY_REJECTION, GREETED, on_rejection},
+        {ORDER__BODY_LAUNCH, WELCOME, on_launch},    {ORDER__BODY_STOP, WELCOME, on_stop},
+        {ORDER__BODY_SIGNAL, WELCOME, on_signal},    {ORDER__BODY_FORGET, WELCOME, on_forget},
+        {ORDER__BODY_ANSWER, WELCOME, relay_answer}, {ORDER__BODY_PULSE, WELCOME, on_pulse},
+        {ORDER__BODY_PACE, WELCOME, on_pace},        {ORDER__BODY_STEP, WELCOME, on_step},
+        {ORDER__BODY_MEASURE, WELCOME, on_measure},
     };
     for (size_t i = 0; i < LENGTH(handlers); i++)
         if (handlers[i].kind == order->body_case && handlers[i].link == agent->link)

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/protocol.h"
+#include "base/units.h"
 
 typedef struct Agent Agent;
 
@@ -25,6 +26,7 @@ typedef enum {
     EFFECT_RELAY,  /* pass the Order in `message` to the shepherd */
     EFFECT_SWEEP,  /* kill what a dead shepherd left, then call agent_swept */
     EFFECT_ERASE,  /* remove the run from the spool */
+    EFFECT_HEARD,  /* note `time` where the shepherds look for it; their leases run from then */
 } EffectKind;
 
 typedef struct {
@@ -33,6 +35,7 @@ typedef struct {
     ClientId client;
     Bytes bytes;
     void *message;
+    Millis time;
 } Effect;
 
 typedef struct {
@@ -53,6 +56,9 @@ void agent_free(Agent *agent);
 /* For each run in the spool at start-up. `remains` is NULL if its shepherd is alive. */
 void agent_recover(Agent *agent, const RunId *run, const Remains *remains);
 
+/* Tells it the steady clock: before agent_linked, after an EFFECT_HEARD, and at the time that this returns.
+ */
+Millis agent_tick(Agent *agent, Millis clock);
 void agent_linked(Agent *agent);
 void agent_unlinked(Agent *agent, const Error *why);
 void agent_ordered(Agent *agent, const Order *order);
@@ -67,6 +73,7 @@ void agent_swept(Agent *agent, const RunId *run);
 
 /* Only what has changed is reported. */
 void agent_examined(Agent *agent, const Health *health);
+void agent_gauged(Agent *agent, CardUses *uses);
 void agent_refitted(Agent *agent, const Inventory *inventory);
 const Inventory *agent_inventory(const Agent *agent);
 bool agent_has_runs(const Agent *agent);

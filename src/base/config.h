@@ -15,6 +15,8 @@
 #define DEFAULT_IDLE_GPU_WARNING_S 1800
 #define DEFAULT_GPU_RECOVERY_S 600
 #define DEFAULT_UNKILLABLE_TIMEOUT_S 120
+#define DEFAULT_MAX_JOBS 5000000
+#define DEFAULT_MAX_SUBMIT_RATE 10000
 
 /* How long finished jobs stay in memory and in listings. */
 #define KEEP_FINISHED_S 300

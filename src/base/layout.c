@@ -42,3 +42,11 @@ Setup *setup_read(Arena *arena, const char *directory, Error *error)
     Setup *setup = read_record(arena, path, &setup__descriptor, error);
     return !setup || setup->n_nodes ? setup : fail_null(error, "%s is damaged", path);
 }
+
+const char *store_place(Arena *arena, const char *directory, Error *error)
+{
+    const char *path = format(arena, STORE_URL_PATH, directory);
+    if (!file_exists(path) && errno == ENOENT)
+        return format(arena, STORE_PATH, directory);
+    return read_value(arena, path) ?: fail_null(error, "cannot read %s: %m", path);
+}

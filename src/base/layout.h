@@ -20,6 +20,10 @@
 #define NODE_KEY_PATH "%s/node-key"
 #define STATE_PATH "%s/state"
 #define STORE_PATH "%s/state/roster.db"
+/* If it exists, the URL of the store that is used instead. */
+#define STORE_URL_PATH "%s/state/url"
+/* From when this exists, a store that is missing or empty has been lost. */
+#define STORE_MADE_PATH "%s/store-made"
 #define LOGS_PATH "%s/log"
 #define SPOOLS_PATH "%s/spool"
 #define RUN_PATH "%s/run"
@@ -31,6 +35,10 @@
 #define SPOOL_PATH "%s/spool/%s"
 #define MEANS_PATH "%s/spool/%s/means"
 #define GPU_READINGS_PATH "%s/spool/%s/gpus"
+/* When, by the steady clock, the agent last asked something that the controller has answered. */
+#define HEARD_PATH "%s/spool/%s/heard"
+/* The addresses of the cluster's controllers, if it has standbys. */
+#define CONTROLLERS_PATH "%s/spool/%s/controllers"
 #define PID_PATH "%s/run/%s.pid"
 #define LOG_PATH "%s/log/%s.log"
 
@@ -51,5 +59,7 @@ const char *own_directory(Arena *arena);
 /* The cluster that commands talk to: $ROSTER_DIR, else the user's own if it is up, else the machine's. */
 const char *cluster_directory(Arena *arena);
 
+/* As store_open takes it. */
+MUST_CHECK const char *store_place(Arena *arena, const char *directory, Error *error);
 /* Fails with NO_CLUSTER if `roster up` has never been run there. */
 MUST_CHECK Setup *setup_read(Arena *arena, const char *directory, Error *error);

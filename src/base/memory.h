@@ -35,6 +35,11 @@ __attribute__((returns_nonnull)) void *arena_grow(Arena *arena, void *memory, si
 
 void arena_clear(Arena *arena);
 
+/* An arena that is one of very many can be given just the room that its next allocations will cost. */
+#define ARENA_COST(size) (sizeof(size_t) + ((size) + 7) / 8 * 8)
+void arena_reserve(Arena *arena, size_t size);
+size_t arena_used(const Arena *arena);
+
 /* An arena that is cleared when the enclosing block is left. */
 #define SCRATCH(name) __attribute__((cleanup(arena_clear))) Arena name = {0}
 

@@ -14,6 +14,10 @@ Bytes message_pack(Arena *arena, const ProtobufCMessage *message);
 void *message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes bytes);
 
 __attribute__((returns_nonnull)) void *message_copy(Arena *arena, const ProtobufCMessage *message);
+/* The same with no room to spare, for one of very many that last. */
+__attribute__((returns_nonnull)) void *message_keep(Arena *arena, const ProtobufCMessage *message);
+/* Gives a shallow copy its own copies of all that it points to. */
+void message_detach(Arena *arena, ProtobufCMessage *message);
 bool message_equal(const ProtobufCMessage *a, const ProtobufCMessage *b);
 
 /* Has the field of that name share the other message's value. It must exist, and be in no oneof. */

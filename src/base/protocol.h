@@ -10,6 +10,10 @@
 /* Raised when adding a field is not enough. */
 #define PROTOCOL_VERSION 1
 
+/* An agent sends a pulse as often as its welcome says. Either side drops the link when one is this late. */
+#define LONGEST_PULSE 60000
+#define PULSE_PATIENCE(pulse) ((pulse) > 3000 ? (pulse) : 3000)
+
 /* A cursor over named jobs: which of the names it has reached, and the next id among that one's tasks. */
 #define CURSOR(position, id) ((uint64_t)(position) << 40 | (id))
 #define CURSOR_POSITION(cursor) ((size_t)((cursor) >> 40))

@@ -18,12 +18,15 @@ char *copy_text(Arena *arena, const char *text)
 
 void text_format_list(Text *text, const char *pattern, va_list arguments)
 {
+    char usual[256];
     va_list again;
     va_copy(again, arguments);
-    int needed = vsnprintf(NULL, 0, pattern, again);
+    int needed = vsnprintf(usual, sizeof usual, pattern, again);
     va_end(again);
-    if (needed <= 0)
+    if (needed < (int)sizeof usual) {
+        text_add_bytes(text, usual, needed > 0 ? (size_t)needed : 0);
         return;
+    }
     text->data = arena_grow(text->arena, text->data, text->length + (size_t)needed + 1);
     vsnprintf(text->data + text->length, (size_t)needed + 1, pattern, arguments);
     text->length += (size_t)needed;

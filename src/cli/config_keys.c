@@ -438,6 +438,9 @@ const ConfigKey cluster_keys[] = {
     {"gpu_recovery", &a_span, offsetof(Config, gpu_recovery_s)},
     {"tolerated_gpu_processes", &some_names, offsetof(Config, n_tolerated_gpu_processes)},
     {"unkillable_timeout", &some_seconds, offsetof(Config, unkillable_timeout_s)},
+    {"job_lease", &some_seconds, offsetof(Config, job_lease_s)},
+    {"max_jobs", &a_count, offsetof(Config, max_jobs)},
+    {"max_submit_rate", &a_count, offsetof(Config, max_submit_rate)},
     {0},
 };
 

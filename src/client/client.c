@@ -20,10 +20,34 @@ Route route_to(Arena *arena, const char *directory)
                    .patience = USUAL_PATIENCE};
 }
 
-static Reply *name_cluster(Reply *reply)
+static void add_followers(Arena *arena, Reply *reply, const JobView *leader)
 {
-    for (size_t i = 0; i < reply->n_jobs; i++)
+    const char *name = copy_bytes(arena, leader->follower_names.data, leader->follower_names.len),
+               *end = name + leader->follower_names.len;
+    Request *request = leader->job->request;
+    for (size_t i = 0; i < MIN(leader->n_follower_ids, leader->n_follower_lags) && name < end;
+         i++, name += strlen(name) + 1) {
+        JobView *view = arena_copy(arena, leader, sizeof *view);
+        view->job = arena_copy(arena, leader->job, sizeof(Job));
+        view->job->id = leader->follower_ids[i];
+        if (!equal(request->name, name)) {
+            request = arena_copy(arena, request, sizeof *request);
+            request->name = (char *)name;
+        }
+        view->job->request = request;
+        view->priority = arena_copy(arena, leader->priority, sizeof(Priority));
+        view->priority->order += leader->follower_lags[i];
+        ADD(arena, reply, jobs, view);
+    }
+}
+
+static Reply *complete_views(Arena *arena, Reply *reply)
+{
+    for (size_t i = 0, count = reply->n_jobs; i < count; i++) {
         reply->jobs[i]->cluster = reply->cluster;
+        if (reply->jobs[i]->priority)
+            add_followers(arena, reply, reply->jobs[i]);
+    }
     return reply;
 }
 
@@ -43,7 +67,8 @@ static Reply *call_once(Arena *arena, const char *path, Call *call, Error *error
                       "the agent in %s does not answer (%m); `roster up` starts it", directory);
         return NULL;
     }
-    Reply *reply = frame_send(socket, &call->base, error)
+    /* An agent that turns a call away may say why without reading all of it. */
+    Reply *reply = frame_send(socket, &call->base, error) || errno == EPIPE || errno == ECONNRESET
                        ? frame_receive(arena, socket, &reply__descriptor, error)
                        : NULL;
     if (!reply)
@@ -51,7 +76,7 @@ static Reply *call_once(Arena *arena, const char *path, Call *call, Error *error
     else if (reply->refusal)
         error_set(error, reply->refusal, "%s", reply->message);
     else
-        return name_cluster(reply);
+        return complete_views(arena, reply);
     call->repeated = true;
     return NULL;
 }
@@ -92,6 +117,9 @@ Reply *call_via(Arena *arena, Route route, Call *call, Error *error)
             ADD(arena, whole, jobs, page->jobs[i]);
         for (size_t i = 0; i < page->n_nodes; i++)
             ADD(arena, whole, nodes, page->nodes[i]);
+        for (size_t i = 0; i < page->n_objections; i++)
+            ADD(arena, whole, objections, page->objections[i]);
+        whole->affected += page->affected;
         call->cursor = page->cursor;
         if (!call->cursor)
             return whole;

@@ -114,67 +114,135 @@ static int by_value(const void *first, const void *second, void *direction)
     return strverscmp(a->value, b->value) * *(int *)direction ?: COMPARE(a->place, b->place);
 }
 
-bool listing_sort(Listing rows, ColumnTable table, const char *keys, Error *error)
+bool sort_keys_parse(Arena *arena, ColumnTable table, const char *text, SortKeys *keys, Error *error)
 {
-    SCRATCH(scratch);
-    Strings names = split(&scratch, keys, ",");
-    Keyed *keyed = arena_allocate(&scratch, rows.count * sizeof *keyed);
-    while (names.count--) {
-        const char *key = names.items[names.count];
-        int direction = *key == '-' ? -1 : 1;
-        key += strspn(key, "+-#");
+    Strings names = split(arena, text, ",");
+    *keys = (SortKeys){0};
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i] + strspn(names.items[i], "+-#");
         const Column *column =
-            strlen(key) == 1 ? find_letter(table, *key, error) : find_name(&scratch, table, key, error);
+            strlen(name) == 1 ? find_letter(table, *name, error) : find_name(arena, table, name, error);
         if (!column)
             return false;
+        APPEND(arena, keys->items, keys->count, (SortKey){column, *names.items[i] == '-' ? -1 : 1});
+    }
+    return true;
+}
+
+bool listing_sort(Listing rows, ColumnTable table, const char *text, Error *error)
+{
+    SCRATCH(scratch);
+    SortKeys keys;
+    if (!sort_keys_parse(&scratch, table, text, &keys, error))
+        return false;
+    Keyed *keyed = arena_allocate(&scratch, rows.count * sizeof *keyed);
+    while (keys.count--) {
+        SortKey *key = &keys.items[keys.count];
         for (size_t i = 0; i < rows.count; i++)
-            keyed[i] = (Keyed){rows.items[i], column->value(&scratch, rows.items[i]), i};
-        qsort_r(keyed, rows.count, sizeof *keyed, by_value, &direction);
+            keyed[i] = (Keyed){rows.items[i], key->column->value(&scratch, rows.items[i]), i};
+        qsort_r(keyed, rows.count, sizeof *keyed, by_value, &key->direction);
         for (size_t i = 0; i < rows.count; i++)
             rows.items[i] = keyed[i].row;
     }
     return true;
 }
 
-static void print_cell(const Cell *cell, const char *value, bool may_cut)
+static void repeat(char character, size_t count)
 {
-    size_t bytes, shown = count_characters(value, may_cut && cell->width ? cell->width : SIZE_MAX, &bytes);
-    int padding = (int)minus_or_zero(cell->width, shown);
-    printf("%*s%.*s%*s", cell->to_the_right ? padding : 0, "", (int)bytes, value,
-           cell->to_the_right ? 0 : padding, "");
+    while (count--)
+        putchar_unlocked(character);
 }
 
-/* With no row, the titles. */
-static void print_line(Layout layout, const void *row)
+static void print_cell(const Cell *cell, const char *value, bool may_cut)
+{
+    size_t bytes, shown = count_characters(value, may_cut && cell->width ? cell->width : SIZE_MAX, &bytes),
+                  padding = minus_or_zero(cell->width, shown);
+    repeat(' ', cell->to_the_right ? padding : 0);
+    fwrite_unlocked(value, 1, bytes, stdout);
+    repeat(' ', cell->to_the_right ? 0 : padding);
+}
+
+static void print_report_cell(Arena *arena, const Cell *cell, const char *value, bool is_title)
+{
+    size_t bytes;
+    if (!is_title && cell->width && count_characters(value, SIZE_MAX, &bytes) > cell->width) {
+        count_characters(value, cell->width - 1, &bytes);
+        value = format(arena, "%.*s+", (int)bytes, value);
+    }
+    print_cell(cell, value, true);
+    putchar_unlocked(' ');
+}
+
+/* With no values, the titles. */
+void layout_print(Layout layout, const char *const *values, const ReportStyle *style)
 {
     SCRATCH(scratch);
-    for (const Cell *cell = layout.cells; cell < layout.cells + layout.count; cell++) {
+    for (size_t i = 0; i < layout.count; i++) {
+        const Cell *cell = &layout.cells[i];
+        const char *value = !cell->column ? cell->text
+                            : values      ? printable(&scratch, values[i])
+                                          : cell->column->title;
         if (!cell->column)
-            fputs(cell->text, stdout);
-        else if (!row)
-            print_cell(cell, cell->column->title, true);
+            fputs_unlocked(value, stdout);
+        else if (!style)
+            print_cell(cell, value, !values || cell->column->kind == MAY_CUT);
+        else if (style->parsable || style->closed)
+            printf("%s%s", value, i + 1 < layout.count || style->closed ? style->delimiter ?: "|" : "");
         else
-            print_cell(cell, printable(&scratch, cell->column->value(&scratch, row)),
-                       cell->column->kind == MAY_CUT);
+            print_report_cell(&scratch, cell, value, !values);
     }
-    putchar('\n');
+    putchar_unlocked('\n');
+}
+
+void cell_widen(Cell *cell, const char *value)
+{
+    size_t bytes, width = count_characters(value, MAX_WIDTH, &bytes);
+    cell->width = MAX(cell->width, width);
+}
+
+void layout_start(Layout layout, bool with_titles, const ReportStyle *style)
+{
+    for (size_t i = 0; i < layout.count; i++)
+        if (layout.cells[i].as_widest && !style)
+            cell_widen(&layout.cells[i], layout.cells[i].column->title);
+    if (with_titles)
+        layout_print(layout, NULL, style);
+    if (!with_titles || !style || style->parsable || style->closed)
+        return;
+    for (size_t i = 0; i < layout.count; i++) {
+        repeat('-', layout.cells[i].width);
+        putchar_unlocked(' ');
+    }
+    putchar_unlocked('\n');
+}
+
+static void print_rows(Listing rows, Layout layout, const ReportStyle *style)
+{
+    for (size_t row = 0; row < rows.count; row++) {
+        SCRATCH(scratch);
+        const char **values = arena_allocate(&scratch, layout.count * sizeof *values);
+        for (size_t i = 0; i < layout.count; i++)
+            values[i] =
+                layout.cells[i].column ? layout.cells[i].column->value(&scratch, rows.items[row]) : NULL;
+        layout_print(layout, values, style);
+    }
 }
 
 void listing_print(Listing rows, Layout layout, bool with_titles)
 {
     for (Cell *cell = layout.cells; cell < layout.cells + layout.count; cell++) {
         SCRATCH(scratch);
-        for (size_t i = 0, bytes; cell->as_widest && i <= rows.count; i++) {
-            const char *value =
-                i < rows.count ? cell->column->value(&scratch, rows.items[i]) : cell->column->title;
-            size_t width = count_characters(value, MAX_WIDTH, &bytes);
-            cell->width = MAX(cell->width, width);
-        }
+        for (size_t i = 0; cell->as_widest && i < rows.count; i++)
+            cell_widen(cell, cell->column->value(&scratch, rows.items[i]));
     }
-    if (with_titles)
-        print_line(layout, NULL);
-    for (size_t i = 0; i < rows.count; i++)
-        print_line(layout, rows.items[i]);
+    layout_start(layout, with_titles, NULL);
+    print_rows(rows, layout, NULL);
+}
+
+void report_print(Listing rows, Layout layout, ReportStyle style)
+{
+    layout_start(layout, !style.no_titles, &style);
+    print_rows(rows, layout, &style);
 }
 
 static const Column *find_abbreviated(Arena *arena, ColumnTable table, const char *name, Error *error)
@@ -208,41 +276,6 @@ bool layout_for_report(Arena *arena, ColumnTable table, Strings fields, Layout *
             add_to_report(arena, layout, column + i, width);
     }
     return true;
-}
-
-static void print_report_line(Layout layout, const void *row, ReportStyle style)
-{
-    SCRATCH(scratch);
-    for (size_t i = 0, bytes; i < layout.count; i++) {
-        const Cell *cell = &layout.cells[i];
-        const char *value =
-            row ? printable(&scratch, cell->column->value(&scratch, row)) : cell->column->title;
-        if (style.parsable || style.closed) {
-            printf("%s%s", value, i + 1 < layout.count || style.closed ? style.delimiter ?: "|" : "");
-            continue;
-        }
-        if (row && cell->width && count_characters(value, SIZE_MAX, &bytes) > cell->width) {
-            count_characters(value, cell->width - 1, &bytes);
-            value = format(&scratch, "%.*s+", (int)bytes, value);
-        }
-        print_cell(cell, value, true);
-        putchar(' ');
-    }
-    putchar('\n');
-}
-
-void report_print(Listing rows, Layout layout, ReportStyle style)
-{
-    if (!style.no_titles)
-        print_report_line(layout, NULL, style);
-    if (!style.no_titles && !style.parsable && !style.closed) {
-        for (size_t i = 0; i < layout.count; i++)
-            for (size_t at = 0; at <= layout.cells[i].width; at++)
-                putchar(at < layout.cells[i].width ? '-' : ' ');
-        putchar('\n');
-    }
-    for (size_t i = 0; i < rows.count; i++)
-        print_report_line(layout, rows.items[i], style);
 }
 
 const char *show_nothing(Arena *arena, const void *row)

@@ -53,8 +53,20 @@ typedef struct {
     size_t count;
 } Listing;
 
+typedef struct {
+    const Column *column;
+    int direction;
+} SortKey;
+
+typedef struct {
+    SortKey *items;
+    size_t count;
+} SortKeys;
+
+MUST_CHECK bool sort_keys_parse(Arena *arena, ColumnTable table, const char *text, SortKeys *keys,
+                                Error *error);
 /* "P,-i": by those columns, with a minus for descending. Equal rows keep their order. */
-MUST_CHECK bool listing_sort(Listing rows, ColumnTable table, const char *keys, Error *error);
+MUST_CHECK bool listing_sort(Listing rows, ColumnTable table, const char *text, Error *error);
 
 void listing_print(Listing rows, Layout layout, bool with_titles);
 
@@ -70,6 +82,12 @@ MUST_CHECK bool layout_for_report(Arena *arena, ColumnTable table, Strings field
                                   Error *error);
 
 void report_print(Listing rows, Layout layout, ReportStyle style);
+
+/* For printing a row at a time. `style` is NULL for a listing that is no report. */
+void cell_widen(Cell *cell, const char *value);
+void layout_start(Layout layout, bool with_titles, const ReportStyle *style);
+/* `values` has one for each cell. */
+void layout_print(Layout layout, const char *const *values, const ReportStyle *style);
 
 /* The value of a column that is always empty. */
 const char *show_nothing(Arena *arena, const void *row);

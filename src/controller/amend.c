@@ -1,8 +1,10 @@
 /* Holds, releases, requeues, suspends and changes jobs. */
+#include "base/fold.h"
 #include "base/request.h"
 #include "controller/selection.h"
 #include "core/admission.h"
 #include "core/dependencies.h"
+#include "core/footprint.h"
 
 /* The fields of a request that can be changed. */
 static const struct {
@@ -41,12 +43,6 @@ static bool changes(const Visit *visit, const char *field)
     return strings_contain(STRINGS_OF(visit->call->amend, fields), field);
 }
 
-static bool operators_only(const Visit *visit, const char *deed, Error *error)
-{
-    return visit_is_operator(visit) ||
-           refuse(error, REFUSAL__DENIED, "only root or the cluster's owner may %s", deed);
-}
-
 static bool check_unfinished(const Job *job, Error *error)
 {
     return job->state < JOB_STATE__ENDING || job->run_again ||
@@ -75,11 +71,11 @@ static bool apply_fields(const Visit *visit, Job *draft, bool *needs_admission, 
 static bool check_rights(const Visit *visit, const Job *job, Request *request, Error *error)
 {
     const Request *before = job->request;
-    if (changes(visit, "program") && !visit_check_owner(visit, job, error))
+    if (changes(visit, "program") && !visit_may(visit, ACT_AS_JOB, job, error))
         return false;
     if (!request->program || request->program->lifetime != before->program->lifetime)
         return fail(error, "it cannot become another kind of job");
-    if (request->nice < MIN(before->nice, 0) && !operators_only(visit, "move a job ahead of others", error))
+    if (request->nice < MIN(before->nice, 0) && !visit_may(visit, JUMP_QUEUE, job, error))
         return false;
     if (job->state == JOB_STATE__PENDING || !changes(visit, "time_limit_s"))
         return true;
@@ -88,18 +84,19 @@ static bool check_rights(const Visit *visit, const Job *job, Request *request, E
         if (equal(request->choices[i]->queue, request->queue))
             request->choices[i]->time_limit_s = request->time_limit_s;
     return (request->time_limit_s ?: UINT32_MAX) <= (before->time_limit_s ?: UINT32_MAX) ||
-           operators_only(visit, "give a running job more time", error);
+           visit_may(visit, EXTEND_JOB, job, error);
 }
 
 static bool change(Visit *visit, Target target, Error *error)
 {
     Workload *workload = &visit->controller->workload;
     const Rows *history = visit->recalled ?: &(Rows)ROWS__INIT;
-    Job draft = *target.job->record;
+    const Job *before = job_unfold(visit->arena, target.job->record);
+    Job draft = *before;
     draft.request = message_copy(visit->arena, &draft.request->base);
     bool needs_admission = false, new_dependencies = changes(visit, "dependencies");
     if (!check_unfinished(&draft, error) || !apply_fields(visit, &draft, &needs_admission, error) ||
-        !check_rights(visit, target.job->record, draft.request, error) ||
+        !check_rights(visit, before, draft.request, error) ||
         !(needs_admission ? admit_again(visit->arena, &workload->cluster, &draft,
                                         STRINGS_OF(visit->call->amend, fields), visit->controller->now, error)
                           : admit_terms(draft.request, error)) ||
@@ -124,12 +121,13 @@ static Hold hold_by(const Visit *visit, const Job *job)
 {
     bool as_owner =
         visit->call->amend->action == ACTION__HOLD_AS_OWNER || job->owner->uid == visit->caller->uid;
-    return as_owner || !visit_is_operator(visit) ? HOLD__BY_OWNER : HOLD__BY_OPERATOR;
+    return as_owner || !visit_may(visit, HOLD_FOR_GOOD, job, &(Error){0}) ? HOLD__BY_OWNER
+                                                                          : HOLD__BY_OPERATOR;
 }
 
 static void set_hold(Visit *visit, LiveJob *job, Hold hold)
 {
-    job->record->request->hold = hold;
+    job_own_request(job)->hold = hold;
     job_mark_changed(&visit->controller->workload, job);
     job_ask_review(&visit->controller->workload, job);
 }
@@ -140,7 +138,7 @@ static bool hold_or_release(Visit *visit, Target target, Error *error)
     const Job *job = target.job->record;
     Hold hold = visit->call->amend->action == ACTION__RELEASE ? HOLD__NOT_HELD : hold_by(visit, job);
     if (!check_unfinished(job, error) ||
-        (job->request->hold == HOLD__BY_OPERATOR && !operators_only(visit, "lift an operator's hold", error)))
+        (job->request->hold == HOLD__BY_OPERATOR && !visit_may(visit, HOLD_FOR_GOOD, job, error)))
         return false;
     if (hold != job->request->hold)
         set_hold(visit, target_take(visit, target), hold);
@@ -172,7 +170,7 @@ static bool suspend_or_resume(Visit *visit, Target target, Error *error)
     Job *record = target.job->record;
     Millis now = visit->controller->now;
     bool suspended = visit->call->amend->action == ACTION__SUSPEND;
-    if (!operators_only(visit, "suspend or resume a job", error))
+    if (!visit_may(visit, SUSPEND_JOB, record, error))
         return false;
     if (record->state != JOB_STATE__RUNNING || job_is_preparing(record))
         return fail(error, "it is not running");

@@ -79,6 +79,13 @@ void attendance_check(Controller *controller)
     }
 }
 
+void attendance_postpone(Controller *controller, Millis by)
+{
+    for (Attendance *attendance = controller->attendances; attendance; attendance = attendance->hh.next)
+        attendance->deadline += by;
+    controller->next_attendance_check = 0;
+}
+
 void attendance_destroy(Controller *controller)
 {
     HASH_FREE_ALL(controller->attendances, free);

@@ -13,4 +13,5 @@ void attendance_left(Controller *controller, uint64_t job, bool for_good);
 
 void attendance_forget(Controller *controller, uint64_t job);
 void attendance_check(Controller *controller);
+void attendance_postpone(Controller *controller, Millis by);
 void attendance_destroy(Controller *controller);

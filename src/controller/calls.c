@@ -11,53 +11,39 @@ static bool serve_ping(Visit *visit, Error *error)
     return true;
 }
 
+/* What is done to jobs is checked again, job by job. */
 static const struct {
     Call__BodyCase kind;
+    Deed deed;
     enum {
-        ANY_USER,
-        OPERATOR
-    } allowed;
+        READS,
+        WRITES
+    } effect;
     CallHandler *serve;
 } handlers[] = {
-    {CALL__BODY_PING, ANY_USER, serve_ping},
-    {CALL__BODY_SUBMIT, ANY_USER, serve_submit},
-    {CALL__BODY_LIST_JOBS, ANY_USER, serve_list_jobs},
-    {CALL__BODY_CANCEL, ANY_USER, serve_cancel}, /* job by job, as visit_may_manage says */
-    {CALL__BODY_WAIT, ANY_USER, serve_wait},
-    {CALL__BODY_LIST_NODES, ANY_USER, serve_list_nodes},
-    {CALL__BODY_SHOW_CONFIG, ANY_USER, serve_show_config},
-    {CALL__BODY_APPLY_CONFIG, OPERATOR, serve_apply_config},
-    {CALL__BODY_START_STEP, ANY_USER, serve_start_step}, /* these three only in their own jobs */
-    {CALL__BODY_CHECK_STEP, ANY_USER, serve_check_step},
-    {CALL__BODY_FAREWELL, ANY_USER, serve_farewell},
-    {CALL__BODY_AMEND, ANY_USER, serve_amend}, /* these three job by job, too */
-    {CALL__BODY_SHOW_SCRIPT, ANY_USER, serve_show_script},
-    {CALL__BODY_MEASURE, ANY_USER, serve_measure},
-    {CALL__BODY_LIST_USAGE, ANY_USER, serve_list_usage},
-    {CALL__BODY_DIAGNOSE, ANY_USER, serve_diagnose},
-    {CALL__BODY_DRAIN, OPERATOR, serve_drain},
+    {CALL__BODY_PING, USE_CLUSTER, READS, serve_ping},
+    {CALL__BODY_SUBMIT, USE_CLUSTER, READS, serve_submit}, /* until it is known to be no repeat */
+    {CALL__BODY_LIST_JOBS, USE_CLUSTER, READS, serve_list_jobs},
+    {CALL__BODY_CANCEL, USE_CLUSTER, WRITES, serve_cancel},
+    {CALL__BODY_WAIT, USE_CLUSTER, READS, serve_wait},
+    {CALL__BODY_LIST_NODES, USE_CLUSTER, READS, serve_list_nodes},
+    {CALL__BODY_SHOW_CONFIG, USE_CLUSTER, READS, serve_show_config},
+    {CALL__BODY_APPLY_CONFIG, CONFIGURE, WRITES, serve_apply_config},
+    {CALL__BODY_START_STEP, USE_CLUSTER, WRITES, serve_start_step},
+    {CALL__BODY_CHECK_STEP, USE_CLUSTER, READS, serve_check_step},
+    {CALL__BODY_FAREWELL, USE_CLUSTER, WRITES, serve_farewell},
+    {CALL__BODY_AMEND, USE_CLUSTER, WRITES, serve_amend},
+    {CALL__BODY_SHOW_SCRIPT, USE_CLUSTER, READS, serve_show_script},
+    {CALL__BODY_MEASURE, USE_CLUSTER, WRITES, serve_measure},
+    {CALL__BODY_LIST_USAGE, USE_CLUSTER, READS, serve_list_usage},
+    {CALL__BODY_DIAGNOSE, USE_CLUSTER, WRITES, serve_diagnose},
+    {CALL__BODY_DRAIN, DRAIN_NODES, WRITES, serve_drain},
 };
 
-bool visit_is_operator(const Visit *visit)
+bool visit_check_store(const Visit *visit, Error *error)
 {
-    const Credentials *host = &visit->peer->credentials;
-    const Site *site = visit->controller->workload.cluster.site;
-    return (visit->caller->uid == 0 || visit->caller->uid == visit->controller->owner) &&
-           (host->at_home || hostlist_has(site->operator_hosts, host->node));
-}
-
-bool visit_may_manage(const Visit *visit, const Job *job)
-{
-    bool is_root_where_it_runs = false;
-    for (size_t i = 0; visit->caller->uid == 0 && i < job->n_shares; i++)
-        is_root_where_it_runs |= equal(job->shares[i]->node, visit->peer->credentials.node);
-    return job->owner->uid == visit->caller->uid || is_root_where_it_runs || visit_is_operator(visit);
-}
-
-bool visit_check_owner(const Visit *visit, const Job *job, Error *error)
-{
-    return job->owner->uid == visit->caller->uid ||
-           refuse(error, REFUSAL__DENIED, "job %" PRIu64 " belongs to %s", job->id, job->owner->user);
+    const Error *why = visit->controller->frozen;
+    return !why || refuse(error, why->kind, "%s", why->message);
 }
 
 LiveJob *visit_find_job(const Visit *visit, uint64_t id, Error *error)
@@ -98,12 +84,16 @@ bool visit_recall_dependencies(Visit *visit, const Request *request, const char 
     const Workload *workload = &visit->controller->workload;
     Search search = SEARCH__INIT;
     search.token = (char *)token;
+    bool is_needed = *token;
+    /* Those in memory are looked for too, since they may have left by the time that the answer comes. */
     for (size_t i = 0; !visit->recalled && i < MIN(request->n_dependencies, MAX_DEPENDENCIES); i++) {
         uint64_t id = request->dependencies[i]->job;
-        if (id && id <= workload->last_job && !workload_job(workload, id))
-            ADD(visit->arena, &search, ids, id);
+        if (!id || id > workload->last_job)
+            continue;
+        ADD(visit->arena, &search, ids, id);
+        is_needed |= !workload_job(workload, id);
     }
-    if (visit->recalled || (!search.n_ids && !*token))
+    if (visit->recalled || !is_needed)
         return false;
     if (search.n_ids)
         qsort(search.ids, search.n_ids, sizeof *search.ids, ascending);
@@ -113,20 +103,11 @@ bool visit_recall_dependencies(Visit *visit, const Request *request, const char 
 
 static bool serve(Visit *visit, Error *error)
 {
-    const Credentials *host = &visit->peer->credentials;
-    if (!visit->caller || (host->uid && host->uid != visit->caller->uid))
-        return refuse(error, REFUSAL__DENIED,
-                      "the agent on %s runs without root, so it serves only user id %u", host->node,
-                      host->uid);
-    for (size_t i = 0; i < LENGTH(handlers); i++) {
-        if (handlers[i].kind != visit->call->body_case)
-            continue;
-        if (handlers[i].allowed == OPERATOR && !visit_is_operator(visit))
-            return refuse(error, REFUSAL__DENIED,
-                          "only root or the cluster's owner may do that, on the controller's machine or one "
-                          "in operator_hosts");
-        return handlers[i].serve(visit, error);
-    }
+    for (size_t i = 0; i < LENGTH(handlers); i++)
+        if (handlers[i].kind == visit->call->body_case)
+            return visit_may(visit, handlers[i].deed, NULL, error) &&
+                   (handlers[i].effect == READS || visit_check_store(visit, error)) &&
+                   handlers[i].serve(visit, error);
     return fail(error, "the controller does not know that request; it is older than this command");
 }
 
@@ -144,6 +125,10 @@ void call_handle(Controller *controller, Peer *peer, const Call *call, Occasion 
                    .reply = &reply};
     Error error;
     if (!serve(&visit, &error)) {
+        /* A job that is under way must not fail because its next step cannot be stored yet. */
+        if (error.kind == REFUSAL__STORE_FAILING &&
+            (call->body_case == CALL__BODY_START_STEP || call->body_case == CALL__BODY_FAREWELL))
+            error.kind = REFUSAL__TRY_AGAIN;
         reply__init(&reply);
         reply.refusal = error.kind;
         reply.message = error.message;

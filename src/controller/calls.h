@@ -31,14 +31,24 @@ CallHandler serve_submit, serve_cancel, serve_list_jobs, serve_wait, serve_list_
     serve_apply_config, serve_start_step, serve_check_step, serve_farewell, serve_amend, serve_drain,
     serve_show_script, serve_measure, serve_list_usage, serve_diagnose;
 
-bool visit_is_operator(const Visit *visit);
+/* What a caller may be refused. controller/rights.c says who may do each. */
+typedef enum {
+    USE_CLUSTER,
+    CONFIGURE,
+    DRAIN_NODES,
+    JUMP_QUEUE,
+    MANAGE_JOB,
+    READ_JOB,
+    ACT_AS_JOB,
+    HOLD_FOR_GOOD,
+    EXTEND_JOB,
+    SUSPEND_JOB,
+} Deed;
 
-/* Whether the caller may cancel or signal the job. */
-bool visit_may_manage(const Visit *visit, const Job *job);
-
-/* For what runs as the job's owner, or stands for them: not even an operator may. */
-MUST_CHECK bool visit_check_owner(const Visit *visit, const Job *job, Error *error);
-
+/* `job` is NULL for a deed that is not done to one. */
+MUST_CHECK bool visit_may(const Visit *visit, Deed deed, const Job *job, Error *error);
+/* For what has to be stored. */
+MUST_CHECK bool visit_check_store(const Visit *visit, Error *error);
 /* A job that is in memory. */
 MUST_CHECK LiveJob *visit_find_job(const Visit *visit, uint64_t id, Error *error);
 

@@ -33,7 +33,10 @@ bool serve_show_config(Visit *visit, Error *error)
 
 static bool check_queues_in_use(const Workload *workload, const Site *site, Error *error)
 {
-    for (const LiveJob *job = workload->by_id; job; job = job->hh.next) {
+    bool drops_any = false;
+    for (size_t i = 0; i < workload->cluster.site->queue_count; i++)
+        drops_any |= !site_queue(site, workload->cluster.site->queues[i].settings->name);
+    JOBS_FOREACH (job, workload, drops_any ? 0 : workload->last_job + 1) {
         const Job *record = job->record;
         if (record->state != JOB_STATE__ENDED && !site_queue(site, record->request->queue))
             return fail(error,
@@ -66,6 +69,7 @@ bool serve_apply_config(Visit *visit, Error *error)
     workload_set_site(workload, site, arena, &dropped);
     for (size_t i = 0; i < dropped.count; i++)
         ADD(arena, rows, dropped_nodes, dropped.items[i]);
+
     controller->next_silence_check = controller->next_health_check = controller->now;
     note(controller, "%s applied a configuration", visit->caller->user);
     return true;

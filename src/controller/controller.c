@@ -10,13 +10,16 @@
 #include "controller/mail.h"
 #include "controller/nodes.h"
 #include "controller/runs.h"
+#include "controller/silence.h"
 #include "controller/steps.h"
+#include "controller/throttle.h"
 #include "controller/waiters.h"
 #include "core/gates.h"
 #include "core/scheduler.h"
 
 /* Past this many, finished jobs leave memory before their time. */
 #define MAX_FINISHED 10000
+#define RETIREMENTS_PER_TURN 2500
 
 static const Turn empty_turn = {.rows = ROWS__INIT, .wake_at = NEVER};
 
@@ -39,11 +42,26 @@ void controller_lacks_mailer(Controller *controller)
     controller->lacks_mailer = true;
 }
 
+void controller_has_standbys(Controller *controller)
+{
+    controller->has_standbys = true;
+}
+
+void controller_freeze(Controller *controller, const char *why)
+{
+    controller->frozen = controller->frozen ?: allocate(sizeof(Error));
+    error_set(
+        controller->frozen, REFUSAL__STORE_FAILING,
+        "the controller %s; running jobs go on, and it takes work again by itself once that is put right",
+        why);
+}
+
 static void peer_free(Controller *controller, Peer *peer)
 {
     waiters_drop(controller, peer, ALL_CALLS);
     HASH_DELETE(hh, controller->peers, peer);
     arena_clear(&peer->arena);
+    arena_clear(&peer->uses_arena);
     free(peer);
 }
 
@@ -54,6 +72,8 @@ void controller_free(Controller *controller)
     while (controller->peers)
         peer_free(controller, controller->peers);
     attendance_destroy(controller);
+    throttle_destroy(controller);
+    free(controller->frozen);
     workload_destroy(&controller->workload);
     blobs_destroy(&controller->blobs);
     ledger_destroy(&controller->ledger);
@@ -151,19 +171,28 @@ void controller_received(Controller *controller, PeerId id, const Report *report
     Peer *peer = find_peer(controller, id);
     if (!peer || peer->rejected)
         return;
+    peer->heard = now;
+    Report__BodyCase kind = report->body_case;
     if (!peer->node) {
-        if (report->body_case == REPORT__BODY_HELLO)
+        if (kind == REPORT__BODY_HELLO)
             node_greeted(controller, peer, report->hello);
-    } else if (report->body_case == REPORT__BODY_CALL) {
+    } else if (kind == REPORT__BODY_CALL) {
         call_handle(controller, peer, report->call, FIRST_VISIT);
-    } else if (report->body_case == REPORT__BODY_ENDED) {
-        run_ended(controller, peer, report->ended);
-    } else if (report->body_case == REPORT__BODY_NEWS) {
-        run_news(controller, peer, report->news);
-    } else if (report->body_case == REPORT__BODY_HEALTH) {
-        health_hear(controller, peer->node, report->health);
-    } else if (report->body_case == REPORT__BODY_HANGUP) {
+    } else if (kind == REPORT__BODY_HANGUP) {
         waiters_drop(controller, peer, report->hangup->call);
+    } else if (kind == REPORT__BODY_PULSE) {
+        send_order(controller, peer, ORDER(PULSE, .pulse = report->pulse));
+    } else if (kind == REPORT__BODY_CARD_USES && report->card_uses->n_cards <= BITSET_SIZE) {
+        arena_clear(&peer->uses_arena);
+        peer->card_uses = message_keep(&peer->uses_arena, &report->card_uses->base);
+    } else if (controller->frozen) {
+        return; /* the rest is in the agent's next greeting */
+    } else if (kind == REPORT__BODY_ENDED) {
+        run_ended(controller, peer, report->ended);
+    } else if (kind == REPORT__BODY_NEWS) {
+        run_news(controller, peer, report->news);
+    } else if (kind == REPORT__BODY_HEALTH) {
+        health_hear(controller, peer->node, report->health);
     }
 }
 
@@ -182,7 +211,7 @@ void controller_disconnected(Controller *controller, PeerId id, Millis now)
     if (!peer)
         return;
     if (peer->node)
-        node_left(controller, peer->node);
+        node_left(controller, peer, "is no longer connected");
     peer_free(controller, peer);
 }
 
@@ -211,7 +240,10 @@ static void retire(Controller *controller, LiveJob *job)
 static Millis retire_finished(Controller *controller)
 {
     Workload *workload = &controller->workload;
-    for (LiveJob *job; (job = workload->finished);) {
+    size_t retired = 0;
+    for (LiveJob *job; (job = workload->finished); retired++) {
+        if (retired == RETIREMENTS_PER_TURN)
+            return controller->now;
         Millis due = job->record->ending->time + SECONDS(KEEP_FINISHED_S);
         LiveJob *first = job->kin.family ? job->kin.family->first : NULL;
         if (job->is_changed || (due > controller->now && workload->finished_count <= MAX_FINISHED))
@@ -250,20 +282,26 @@ static void act_on_changes(Controller *controller)
     }
 }
 
-Turn controller_end_turn(Controller *controller, Millis now)
+/* Returns when there is more to do. */
+static Millis advance(Controller *controller)
 {
-    controller->now = now;
-    nodes_check_silence(controller);
+    silence_check(controller);
     attendance_check(controller);
     health_check(controller);
     Millis next_retirement = retire_finished(controller);
-    Millis next_try = schedule(&controller->workload, now);
+    Millis next_try = schedule(&controller->workload, controller->now);
     act_on_changes(controller);
+    return MIN(MIN(MIN(next_try, next_retirement),
+                   MIN(controller->next_health_check, gates_next_alarm(&controller->workload))),
+               MIN(controller->next_silence_check, controller->next_attendance_check));
+}
 
+Turn controller_end_turn(Controller *controller, Millis now)
+{
+    controller->now = now;
+    Millis wake_at = controller->frozen ? NEVER : advance(controller);
     Turn turn = controller->turn;
-    turn.wake_at = MIN(MIN(next_try, next_retirement),
-                       MIN(controller->next_health_check, gates_next_alarm(&controller->workload)));
-    turn.wake_at = MIN(turn.wake_at, MIN(controller->next_silence_check, controller->next_attendance_check));
+    turn.wake_at = wake_at;
     controller->turn = empty_turn;
     return turn;
 }

@@ -2,7 +2,8 @@
  * clock, disk or socket.
  *
  * After any number of events the host calls controller_end_turn, commits the turn's rows, and only
- * then sends its messages. If the commit fails it sends none, frees the controller and loads another. */
+ * then sends its messages. Events may go on meanwhile, but the next turn ends only after that.
+ * If the commit fails it sends none, frees the controller and loads another. */
 #pragma once
 
 #include "base/message.h"
@@ -56,6 +57,14 @@ void controller_free(Controller *controller);
 
 /* From then on, a job that asks for mail is warned that it will get none. */
 void controller_lacks_mailer(Controller *controller);
+/* From then on, agents notice within seconds if it has stopped. */
+void controller_has_standbys(Controller *controller);
+/* While the store cannot be written. It then shows what is stored, changes nothing, and refuses work for that
+ * reason. It is replaced when the store recovers. */
+void controller_freeze(Controller *controller, const char *why);
+/* So that a change of the date is not taken for the silence of a node or a command, or for a job that will
+ * not die. */
+void controller_date_moved(Controller *controller, Millis by);
 
 /* Takes stored rows, before any event: the configuration, nodes and blobs, then jobs by id, then steps. */
 MUST_CHECK bool controller_restore(Controller *controller, const Rows *rows, Error *error);

@@ -6,7 +6,7 @@ bool serve_farewell(Visit *visit, Error *error)
     const Farewell *farewell = visit->call->farewell;
     Workload *workload = &visit->controller->workload;
     LiveJob *job = visit_find_job(visit, farewell->job, error);
-    if (!job || !visit_check_owner(visit, job->record, error))
+    if (!job || !visit_may(visit, ACT_AS_JOB, job->record, error))
         return false;
     Job *record = job->record;
     if (record->request->program->lifetime == LIFETIME__SCRIPT)

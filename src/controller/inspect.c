@@ -28,7 +28,7 @@ bool serve_wait(Visit *visit, Error *error)
         visit_recall(visit, &search);
         return true;
     }
-    if (wait->attend && !visit_check_owner(visit, record, error))
+    if (wait->attend && !visit_may(visit, ACT_AS_JOB, record, error))
         return false;
     if (!has_reached(record, live, wait->until)) {
         waiters_add(visit, wait->id);
@@ -44,9 +44,7 @@ bool serve_wait(Visit *visit, Error *error)
 static LiveJob *find_managed_job(const Visit *visit, uint64_t id, Error *error)
 {
     LiveJob *job = visit_find_job(visit, id, error);
-    return job && (visit_may_manage(visit, job->record) || visit_check_owner(visit, job->record, error))
-               ? job
-               : NULL;
+    return job && visit_may(visit, READ_JOB, job->record, error) ? job : NULL;
 }
 
 bool serve_show_script(Visit *visit, Error *error)

@@ -101,9 +101,13 @@ bool serve_list_usage(Visit *visit, Error *error)
     Ledger total = {0};
     for (const LedgerEntry *entry = controller->ledger.entries; entry; entry = entry->hh.next)
         copy_entry(&total, &entry->charge);
-    for (const LiveJob *job = controller->workload.by_id; job; job = job->hh.next)
-        if (job->record->start_time)
-            add_totals(&total, job->record, controller->now);
+    for (const LiveJob *job = controller->workload.active; job; job = job->next)
+        add_totals(&total, job->record, controller->now);
+    for (const LiveJob *job = controller->workload.finished; job; job = job->next)
+        add_totals(&total, job->record, controller->now);
+    for (const Family *family = controller->workload.kin.families; family; family = family->hh.next)
+        if (family->first->is_parked)
+            add_totals(&total, family->first->record, controller->now);
     for (const LedgerEntry *entry = total.entries; entry; entry = entry->hh.next) {
         Charge *charge = message_copy(visit->arena, &entry->charge.base);
         charge->account =

@@ -1,17 +1,21 @@
 /* Lists jobs a page at a time, from memory or from the store. */
+#include "base/fold.h"
 #include "base/request.h"
 #include "controller/selection.h"
 #include "controller/views.h"
 #include "core/explain.h"
 
-#define PAGE_JOBS 500
-#define PAGE_VISITS 20000
+#define PAGE_JOBS 250
+#define PAGE_VISITS 5000
 #define PAGE_BYTES (4 * MIB)
 
 /* Jobs behind the first of a line all wait for the same reason. */
 typedef struct {
     const Line *line;
     WaitReason reason;
+    const LiveJob *leader; /* in a brief listing, the last that had a view */
+    JobView *view;
+    Text names;
 } KnownReason;
 
 typedef struct {
@@ -22,12 +26,47 @@ typedef struct {
     size_t bytes, visits;
 } Page;
 
+static const Line *line_behind_first(const LiveJob *job)
+{
+    return job->ticket_count == 1 && line_first(job->tickets->line) != job->tickets ? job->tickets->line
+                                                                                    : NULL;
+}
+
+static KnownReason *known_of(Page *page, const Line *line)
+{
+    return &page->known[(uintptr_t)line % LENGTH(page->known)];
+}
+
+static bool looks_alike(const LiveJob *a, const LiveJob *b)
+{
+    const Job *ours = a->record, *theirs = b->record;
+    return ours->request == theirs->request && ours->owner == theirs->owner && a->has_led == b->has_led &&
+           ours->restarts == theirs->restarts && ours->expected_nodes == theirs->expected_nodes &&
+           ours->expected_cpus == theirs->expected_cpus;
+}
+
+/* Returns whether it could be added to the view of an earlier job. */
+static bool follow(Page *page, const LiveJob *job)
+{
+    const Line *line = page->query->brief ? line_behind_first(job) : NULL;
+    KnownReason *known = known_of(page, line);
+    if (!line || known->line != line || !looks_alike(known->leader, job))
+        return false;
+    Arena *arena = page->visit->arena;
+    ADD(arena, known->view, follower_ids, job->record->id);
+    ADD(arena, known->view, follower_lags, ticket_since(job->tickets) - ticket_since(known->leader->tickets));
+    size_t size = strlen(job_name(job->record)) + 1;
+    text_add_bytes(&known->names, job_name(job->record), size);
+    known->view->follower_names = (Bytes){known->names.length, (uint8_t *)known->names.data};
+    page->bytes += size;
+    return true;
+}
+
 static void explain(Page *page, const LiveJob *job, JobView *view)
 {
     const Controller *controller = page->visit->controller;
-    const Line *line =
-        job->ticket_count == 1 && line_first(job->tickets->line) != job->tickets ? job->tickets->line : NULL;
-    KnownReason *known = &page->known[(uintptr_t)line % LENGTH(page->known)];
+    const Line *line = line_behind_first(job);
+    KnownReason *known = known_of(page, line);
     view_rank(page->visit, view, job);
     if (page->query->forecast || page->query->explain)
         view_forecast(page->visit, view, job);
@@ -36,9 +75,9 @@ static void explain(Page *page, const LiveJob *job, JobView *view)
     } else if (!line) {
         view->reason = explain_wait(&controller->workload, job, controller->now, NULL);
     } else {
-        if (known->line != line)
-            *known = (KnownReason){line, explain_wait(&controller->workload, job, controller->now, NULL)};
-        view->reason = known->reason;
+        view->reason = known->line == line ? known->reason
+                                           : explain_wait(&controller->workload, job, controller->now, NULL);
+        *known = (KnownReason){line, view->reason, job, view, text_new(page->visit->arena)};
     }
 }
 
@@ -49,6 +88,8 @@ static JobView *offer(Page *page, const Job *record)
     if (!tasks)
         return NULL;
     const LiveJob *live = workload_job(&page->visit->controller->workload, record->id);
+    if (live && live->record == record && follow(page, live))
+        return NULL;
     /* What a running job has used is stored only now and then. */
     bool is_running = live && record->state == JOB_STATE__RUNNING &&
                       live->record->state == JOB_STATE__RUNNING && same_run(live->record->run, record->run);
@@ -69,14 +110,13 @@ static bool is_full(const Page *page)
 
 static void list_in_memory(Page *page)
 {
-    const Workload *workload = &page->visit->controller->workload;
-    uint64_t cursor = page->visit->call->cursor;
-    const LiveJob *job = workload_job(workload, cursor) ?: workload->by_id;
-    while (job && job->record->id < cursor)
-        job = job->hh.next;
-    for (; job && !is_full(page); job = job->hh.next)
+    JOBS_FOREACH (job, &page->visit->controller->workload, page->visit->call->cursor) {
+        if (is_full(page)) {
+            page->visit->reply->cursor = job->record->id;
+            return;
+        }
         offer(page, job->record);
-    page->visit->reply->cursor = job ? job->record->id : 0;
+    }
 }
 
 /* Returns the id of the first that the page has no room for, or 0. */

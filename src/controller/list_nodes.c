@@ -2,7 +2,7 @@
 #include "controller/calls.h"
 #include "core/explain.h"
 
-#define PAGE_NODES 500
+#define PAGE_NODES 100
 
 static const char *reason_for(Arena *arena, const Node *node)
 {
@@ -37,6 +37,11 @@ static NodeView *view_of(Visit *visit, const Node *node)
         ADD(arena, view, troubles, (Trouble *)node_trouble(node, hardware->inventory->items[item]));
     }
     view->change = node->record->change;
+    const Peer *peer = find_peer(visit->controller, node->peer);
+    if (peer && peer->card_uses) {
+        view->card_uses = peer->card_uses->cards;
+        view->n_card_uses = peer->card_uses->n_cards;
+    }
     view->change_time = node->record->change_time;
     const Reservation *reservation =
         node_closed_by(node, &(View){VIEW_NOW, visit->controller->now, visit->controller->now + 1});

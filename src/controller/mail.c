@@ -1,5 +1,6 @@
 #include "controller/mail.h"
 
+#include "base/fold.h"
 #include "base/request.h"
 #include "base/usage.h"
 #include "core/dependencies.h"
@@ -16,7 +17,8 @@ static void post(Controller *controller, LiveJob *job, const Job *subject, MailE
         job_mark_changed(&controller->workload, keeper);
     Turn *turn = &controller->turn;
     APPEND(&turn->arena, turn->letters, turn->letter_count,
-           (Letter){message_copy(&turn->arena, &subject->base), event, keeper != NULL});
+           (Letter){job_unfold(&turn->arena, message_copy(&turn->arena, &subject->base)), event,
+                    keeper != NULL});
 }
 
 static void consider_running(Controller *controller, LiveJob *job)

@@ -6,13 +6,16 @@
 #include "controller/calls.h"
 #include "controller/health.h"
 #include "controller/runs.h"
+#include "controller/silence.h"
 
 static bool check_hello(Controller *controller, const Peer *peer, const Hello *hello, Error *error)
 {
     const Cluster *cluster = &controller->workload.cluster;
     if (hello->protocol != PROTOCOL_VERSION)
-        return fail(error, "the agent speaks protocol %u and the controller %d; upgrade the older",
-                    hello->protocol, PROTOCOL_VERSION);
+        return fail(error,
+                    "the agent is Roster %.32s with protocol %u, and the controller " ROSTER_VERSION
+                    " with protocol %d; upgrade the older",
+                    hello->version, hello->protocol, PROTOCOL_VERSION);
     if (!hello->machine)
         return fail(error, "the agent did not describe its machine");
     for (size_t i = 0; i < hello->n_runs; i++)
@@ -113,14 +116,22 @@ void node_drain(Controller *controller, Node *node, const char *reason)
     set_service(controller, node, reason, node->record->set_down);
 }
 
-/* They run again once the node has confirmed that they are gone. */
+/* They run again once the node has confirmed that they are gone. Of one that is away, the operator's word is
+ * taken. */
 static void stop_jobs_on(Controller *controller, const Node *node)
 {
-    const char *detail = format(&controller->turn.arena, "%s was set down", node->name);
-    for (const Holding *holding = node->holdings; holding; holding = holding->next) {
-        if (holding->job->record->state == JOB_STATE__RUNNING)
+    SCRATCH(scratch);
+    Ending ending = ENDING__INIT;
+    ending.outcome = OUTCOME__NODE_FAILED;
+    ending.detail = format(&scratch, "%s was set down", node->name);
+    while (!node->peer && node->holdings)
+        run_conclude(controller, node->holdings, &ending);
+    for (Holding *holding = node->holdings; holding;) {
+        bool runs = holding->job->record->state == JOB_STATE__RUNNING;
+        if (runs)
             (job_can_run_again(holding->job->record) ? job_requeue : job_stop)(
-                &controller->workload, holding->job, OUTCOME__NODE_FAILED, detail, controller->now);
+                &controller->workload, holding->job, ending.outcome, ending.detail, controller->now);
+        holding = runs ? node->holdings : holding->next; /* which that has put in another order */
     }
 }
 
@@ -145,6 +156,23 @@ bool serve_drain(Visit *visit, Error *error)
     return true;
 }
 
+/* A run that a backup knows of and its node does not may have ended since, so it must not be launched. */
+static void conclude_forgotten(Controller *controller, const Node *node)
+{
+    Ending ending = ENDING__INIT;
+    ending.outcome = OUTCOME__NODE_FAILED;
+    ending.detail = "it ended after the backup that has been restored, so how is not known";
+    for (Holding *holding = node->holdings; holding;) {
+        bool is_forgotten = holding->told == TOLD_NOTHING &&
+                            holding->job->record->run->incarnation != controller->workload.incarnation;
+        if (is_forgotten) {
+            job_stop(&controller->workload, holding->job, ending.outcome, ending.detail, controller->now);
+            run_conclude(controller, holding, &ending);
+        }
+        holding = is_forgotten ? node->holdings : holding->next;
+    }
+}
+
 static void square_runs(Controller *controller, Peer *peer, const Hello *hello)
 {
     Holding *holding;
@@ -163,6 +191,7 @@ static void square_runs(Controller *controller, Peer *peer, const Hello *hello)
         else
             run_stop_stray(controller, peer, report->run);
     }
+    conclude_forgotten(controller, peer->node);
     DL_FOREACH (peer->node->holdings, holding)
         run_instruct(controller, holding);
 }
@@ -182,7 +211,12 @@ void node_greeted(Controller *controller, Peer *peer, const Hello *hello)
     Welcome welcome = WELCOME__INIT;
     welcome.epoch = controller->epoch;
     welcome.incarnation = controller->workload.incarnation;
+    silence_expect(controller, peer);
+    welcome.clock = hello->clock;
+    welcome.pulse_ms = (uint32_t)peer->pulse;
     send_order(controller, peer, ORDER(WELCOME, .welcome = &welcome));
+    if (controller->frozen)
+        return;
 
     conclude_earlier_life(controller, node, hello);
     adopt_machine(controller, peer, hello);
@@ -192,48 +226,21 @@ void node_greeted(Controller *controller, Peer *peer, const Hello *hello)
     lines_retry(&controller->workload.lines);
 }
 
-static Millis give_up_time(const Controller *controller, const Node *node)
+void node_left(Controller *controller, Peer *peer, const char *how)
 {
-    return MAX(node->since, controller->started) + SECONDS(controller->workload.cluster.site->node_timeout_s);
-}
-
-void node_left(Controller *controller, Node *node)
-{
+    Node *node = peer->node;
+    peer->node = NULL;
     node->peer = 0;
     node->strays = 0;
-    node->since = controller->now;
-    controller->next_silence_check = MIN(controller->next_silence_check, give_up_time(controller, node));
+    node->since = peer->rejected ? peer->heard : controller->now;
+    silence_watch(controller, node);
     lines_retry(&controller->workload.lines);
-    note(controller, "%s is no longer connected", node->name);
+    note(controller, "%s %s", node->name, how);
 }
 
-static void give_up_on(Controller *controller, const Node *node)
+void node_dismiss(Controller *controller, Peer *peer, const char *how)
 {
-    const char *detail = format(&controller->turn.arena, "%s stopped answering", node->name);
-    Holding *holding;
-    DL_FOREACH (node->holdings, holding) {
-        if (holding->share->state != SHARE_STATE__HELD)
-            continue;
-        note(controller, "job %" PRIu64 ": %s", holding->job->record->id, detail);
-        job_stop(&controller->workload, holding->job, OUTCOME__NODE_FAILED, detail, controller->now);
-        job_abandon(&controller->workload, holding);
-    }
-}
-
-void nodes_check_silence(Controller *controller)
-{
-    if (controller->now < controller->next_silence_check)
-        return;
-    controller->next_silence_check = NEVER;
-    const Cluster *cluster = &controller->workload.cluster;
-    for (size_t i = 0; i < cluster->node_count; i++) {
-        const Node *node = cluster->nodes[i];
-        if (node->peer || !node->holdings)
-            continue;
-        if (controller->now >= give_up_time(controller, node))
-            give_up_on(controller, node);
-        else
-            controller->next_silence_check =
-                MIN(controller->next_silence_check, give_up_time(controller, node));
-    }
+    send_order(controller, peer, ORDER(PROBE, .probe = &(Nothing)NOTHING__INIT))->then_close = true;
+    peer->rejected = true;
+    node_left(controller, peer, how);
 }

@@ -1,9 +1,11 @@
 #include "controller/runs.h"
 
+#include "base/fold.h"
 #include "base/usage.h"
 #include "controller/nodes.h"
 #include "controller/steps.h"
 #include "controller/waiters.h"
+#include "core/footprint.h"
 
 /* So that a job on which every prolog fails does not take out every node. */
 #define MAX_FALSE_STARTS 2
@@ -23,7 +25,7 @@ static void send_launch(Controller *controller, const Peer *peer, const Holding 
 {
     SCRATCH(scratch);
     const Site *site = controller->workload.cluster.site;
-    Job shown = *holding->job->record, *job = &shown;
+    Job shown = *job_unfold(&scratch, holding->job->record), *job = &shown;
     shown.tally = NULL;
     Launch launch = LAUNCH__INIT;
     launch.epoch = controller->epoch;
@@ -185,9 +187,9 @@ static void correct_outcome(Job *job, const Ending *ending, bool is_first_node)
 static void heed_sequel(Controller *controller, LiveJob *job, const Ending *ending)
 {
     Job *record = job->record;
-    Request *request = record->request;
-    if (!ending->sequel || request->program->lifetime != LIFETIME__SCRIPT)
+    if (!ending->sequel || record->request->program->lifetime != LIFETIME__SCRIPT)
         return;
+    Request *request = job_own_request(job);
     record->run_again = true;
     record->setback = copy_text(&job->arena, ending->detail);
     if (ending->sequel == SEQUEL__RUN_AGAIN)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/fold.h"
 #include "base/hostlist.h"
 #include "base/indexes.h"
 #include "base/request.h"
@@ -9,6 +10,9 @@
 /* Every job is tested against every entry. */
 #define MAX_FILTER_ENTRIES 1024
 #define MAX_OBJECTIONS 1000
+/* Of those that are not named, in one turn. The command calls again for the rest. */
+#define PAGE_ACTIONS 2000
+#define PAGE_VISITS 20000
 
 static int by_id(const void *a, const void *b)
 {
@@ -51,7 +55,7 @@ static bool matches_request(const JobFilter *filter, const Job *job)
         queue |= strings_allow(STRINGS_OF(filter, queues), request->choices[i]->queue);
     for (size_t i = 0; i < request->n_licences; i++)
         licence |= strings_allow(STRINGS_OF(filter, licences), request->licences[i]->name);
-    return queue && licence && strings_allow(STRINGS_OF(filter, names), request->name) &&
+    return queue && licence && strings_allow(STRINGS_OF(filter, names), job_name(job)) &&
            strings_allow(STRINGS_OF(filter, accounts), request->account) &&
            strings_allow(STRINGS_OF(filter, qos), or_else(request->qos, DEFAULT_QOS)) &&
            strings_allow(STRINGS_OF(filter, reservations), request->reservation) &&
@@ -111,7 +115,7 @@ static bool consider(Visit *visit, const Selection *selection, LiveJob *job, Job
     const Indexes *tasks = selection_meant(&scratch, selection, job->record);
     if (!tasks)
         return true;
-    if (!visit_may_manage(visit, job->record))
+    if (!visit_may(visit, MANAGE_JOB, job->record, error))
         return refuse(error, REFUSAL__DENIED, "it belongs to %s", job->record->owner->user);
     bool done = act(visit, (Target){job, tasks}, error);
     visit->reply->affected += done;
@@ -152,10 +156,17 @@ bool selection_act(Visit *visit, const JobFilter *filter, JobAction *act, Error 
         return false;
     for (size_t i = 0; i < selection.name_count; i++)
         consider_named(visit, &selection, selection.names[i], last_job, act);
-    for (LiveJob *job = workload->by_id; !selection.name_count && job && job->record->id <= last_job;
-         job = job->hh.next)
+    size_t visits = 0;
+    JOBS_FOREACH (job, workload, selection.name_count ? last_job + 1 : visit->call->cursor) {
+        if (job->record->id > last_job)
+            break;
+        if (visit->reply->affected == PAGE_ACTIONS || visits++ == PAGE_VISITS) {
+            visit->reply->cursor = job->record->id;
+            break;
+        }
         if (job->record->state != JOB_STATE__ENDED && !consider(visit, &selection, job, act, error) &&
             error->kind == REFUSAL__DENIED && filter->n_uids)
             object(visit, job->record->id, error);
+    }
     return true;
 }

@@ -12,9 +12,11 @@ typedef struct Attendance Attendance;
 typedef struct {
     PeerId id;
     Credentials credentials;
-    Node *node; /* NULL until it has been welcomed */
-    bool rejected;
-    Arena arena;
+    Node *node;    /* NULL until it has been welcomed */
+    bool rejected; /* or dismissed: its link is to be closed */
+    Millis heard, pulse;
+    Arena arena, uses_arena;
+    CardUses *card_uses;
     RunId **strays; /* as many as the node's count says */
     Waiter *waiters;
     UT_hash_handle hh;
@@ -28,7 +30,9 @@ struct Controller {
     Attendance *attendances;
     uint64_t epoch;
     Ledger ledger;
-    bool lacks_mailer;
+    bool lacks_mailer, has_standbys;
+    Error *frozen; /* owned; or NULL */
+    struct Submitter *submitters;
     uint32_t owner;
     Millis started;
     Millis now;

@@ -117,7 +117,7 @@ void steps_conclude(Controller *controller, const Holding *holding)
 static LiveJob *find_own_running_job(const Visit *visit, uint64_t id, Error *error)
 {
     LiveJob *job = visit_find_job(visit, id, error);
-    if (!job || !visit_check_owner(visit, job->record, error))
+    if (!job || !visit_may(visit, ACT_AS_JOB, job->record, error))
         return NULL;
     const Ending *ending = job->record->ending;
     if (ending)

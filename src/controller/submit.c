@@ -3,6 +3,7 @@
 #include "base/indexes.h"
 #include "controller/attendance.h"
 #include "controller/calls.h"
+#include "controller/throttle.h"
 #include "core/admission.h"
 #include "core/dependencies.h"
 
@@ -45,9 +46,8 @@ static bool admit_job(Visit *visit, Job *job, const Rows *history, Error *error)
     const Controller *controller = visit->controller;
     Request *request = job->request;
     Strings warnings = {0};
-    if (request->nice < 0 && !visit_is_operator(visit))
-        return refuse(error, REFUSAL__DENIED,
-                      "only root or the cluster's owner may ask for a niceness below 0");
+    if (request->nice < 0 && !visit_may(visit, JUMP_QUEUE, NULL, error))
+        return false;
     if (!admit(visit->arena, &controller->workload.cluster, job, controller->now, &warnings, error) ||
         !dependencies_admit(&controller->workload, request, NULL, history->jobs, history->n_jobs, error))
         return false;
@@ -99,7 +99,8 @@ static bool add_job(Visit *visit, const Submission *submission, Error *error)
     record.request = message_copy(visit->arena, &submission->request->base);
     record.token = submission->token;
     record.submit_time = controller->now;
-    if (!admit_job(visit, &record, history, error))
+    if (!visit_check_store(visit, error) || !throttle_submission(controller, visit->caller->uid, error) ||
+        !admit_job(visit, &record, history, error))
         return false;
     if (submission->only_test)
         return foretell(visit, &record, error);

@@ -1,20 +1,31 @@
 #include "controller/views.h"
 
+#include "base/fold.h"
 #include "core/explain.h"
+
+static Job *in_brief(Arena *arena, const Job *job)
+{
+    Job *brief = arena_copy(arena, job, sizeof *job);
+    brief->request = arena_copy(arena, job->request, sizeof(Request));
+    brief->request->name = (char *)job_name(job);
+    brief->folded_name = "";
+    brief->folded = (Bytes){0};
+    return brief;
+}
 
 JobView *view_add(Visit *visit, const Job *job, const Indexes *tasks)
 {
     Arena *arena = visit->arena;
+    bool is_brief = visit->call->body_case == CALL__BODY_LIST_JOBS && visit->call->list_jobs->brief;
     JobView *view = NEW(arena, job_view);
-    view->job = job->array ? arena_copy(arena, job, sizeof *job) : (Job *)job;
+    view->job = is_brief || !job->folded.len ? in_brief(arena, job) : job_unfold(arena, job);
+    view->job->token = "";
     if (job->tally) {
         view->job->tally = NEW(arena, tally);
         view->job->tally->worst_exit = job->tally->worst_exit;
     }
-    if (job->array && tasks) {
-        view->job->request = arena_copy(arena, job->request, sizeof(Request));
+    if (job->array && tasks)
         view->job->request->array = (Indexes *)tasks;
-    }
     ADD(arena, visit->reply, jobs, view);
     visit->reply->cluster = (char *)visit->controller->workload.cluster.site->name;
     return view;
@@ -38,7 +49,7 @@ void view_explain(Visit *visit, JobView *view, const LiveJob *job)
 {
     Error why;
     view->reason = explain_wait(&visit->controller->workload, job, visit->controller->now, &why);
-    view->explanation = copy_text(visit->arena, why.message);
+    view->explanation = copy_text(visit->arena, (visit->controller->frozen ?: &why)->message);
 }
 
 void view_rank(Visit *visit, JobView *view, const LiveJob *job)

@@ -89,7 +89,7 @@ bool workload_check(const Workload *workload, Error *error)
     for (const Family *family = workload->kin.families; family; family = family->hh.next)
         if (!check_family(family, error))
             return false;
-    for (const LiveJob *job = workload->by_id; job; job = job->hh.next)
+    JOBS_FOREACH (job, workload, 0)
         if (!check_job(job, error) || !check_steps(job, error))
             return false;
     return true;

@@ -262,7 +262,7 @@ Node *cluster_ensure_node(Cluster *cluster, const char *name)
 void cluster_adopt_record(Cluster *cluster, Node *node, const NodeRecord *record)
 {
     arena_clear(&node->record_arena);
-    node->record = message_copy(&node->record_arena, &record->base);
+    node->record = message_keep(&node->record_arena, &record->base);
     describe(cluster, node);
 }
 

@@ -67,6 +67,20 @@ static const char *reservation_text(Arena *arena, const Reservation *reservation
                                            : "");
 }
 
+/* Whether it would fit if its nodes were idle. Without words, the answer holds until the cluster changes. */
+static WaitReason judge_size(const Lines *lines, Shape *shape, const Quest *quest, Error *why)
+{
+    if (why || shape->judged_at != lines->retries + 1)
+        shape->size_reason =
+            fits_in(quest, VIEW_IDLE_UP, why) ? WAIT_REASON__NOT_WAITING
+            : !fits_in(quest, VIEW_IDLE, why)
+                ? WAIT_REASON__IMPOSSIBLE
+                : BECAUSE(NODES_DOWN, "it needs nodes that are down, or GPUs that are withheld: %s",
+                          why->message);
+    shape->judged_at = lines->retries + 1;
+    return shape->size_reason;
+}
+
 static WaitReason explain_ticket(const Workload *workload, const Ticket *ticket, Millis now, Error *why)
 {
     SCRATCH(scratch);
@@ -75,17 +89,18 @@ static WaitReason explain_ticket(const Workload *workload, const Ticket *ticket,
     WaitReason limit =
         limits_obstacle(workload, ticket_applicant(ticket, quest.view.rank), now, why ? &limit_words : NULL)
             .reason;
-    if (limit != WAIT_REASON__IMPOSSIBLE && !fits_in(&quest, VIEW_IDLE_UP, why)) {
-        if (!fits_in(&quest, VIEW_IDLE, why))
-            return WAIT_REASON__IMPOSSIBLE;
-        return BECAUSE(NODES_DOWN, "it needs nodes that are down, or GPUs that are withheld: %s",
-                       why->message);
-    }
+    WaitReason size = limit == WAIT_REASON__IMPOSSIBLE
+                          ? WAIT_REASON__NOT_WAITING
+                          : judge_size(&workload->lines, ticket->line->key.shape, &quest, why);
+    if (size)
+        return size;
     if (limit && why)
         *why = limit_words;
     if (limit)
         return limit;
     uint64_t ahead = job_ahead(workload, ticket, &quest);
+    if (ahead && !why && !workload->cluster.site->reservation_count)
+        return WAIT_REASON__PRIORITY;
     if (!fits_in(&quest, VIEW_FREE, why))
         return ahead ? BECAUSE(PRIORITY, "job %" PRIu64 " is ahead of it, and it %s", ahead, why->message)
                      : WAIT_REASON__RESOURCES;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "base/fold.h"
 #include "base/indexes.h"
 #include "base/message.h"
 #include "base/tables.h"
@@ -45,7 +46,7 @@ void kin_remove(Kin *kin, LiveJob *job)
 void kin_open(Kin *kin, LiveJob *job)
 {
     SCRATCH(scratch);
-    const char *key = format(&scratch, "%u %s", job->record->owner->uid, job->record->request->name);
+    const char *key = format(&scratch, "%u %s", job->record->owner->uid, job_name(job->record));
     Namesakes *namesakes;
     HASH_FIND_STR(kin->namesakes, key, namesakes);
     if (!namesakes) {

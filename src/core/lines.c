@@ -64,6 +64,7 @@ void shape_try_up_to(Lines *lines, Shape *shape, Millis longest)
 void lines_retry(Lines *lines)
 {
     lines->needs_retry = true;
+    lines->retries++;
 }
 
 Millis request_span(const Request *request, size_t ticket)
@@ -307,7 +308,7 @@ void lines_refresh(Workload *workload, Millis now)
 void lines_reform(Workload *workload)
 {
     workload->lines.by_user = workload->cluster.has_personal_nodes;
-    for (LiveJob *job = workload->by_id; job; job = job->hh.next) {
+    JOBS_FOREACH (job, workload, 0) {
         if (job->tickets)
             job_ask_review(workload, job);
         lines_leave(workload, job);

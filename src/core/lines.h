@@ -48,6 +48,8 @@ struct Shape {
     } room;
     uint64_t gain_round; /* in which that last value holds */
     bool is_limited;
+    WaitReason size_reason; /* see core/explain.c */
+    uint64_t judged_at;
     Line *tree;
     /* While it is among the untried: */
     HeapEntry untried;
@@ -72,6 +74,7 @@ typedef struct {
     Millis refreshed;
     bool by_user;     /* since some nodes serve only one */
     bool needs_retry; /* of every shape */
+    uint64_t retries;
 } Lines;
 
 void lines_init(Lines *lines);

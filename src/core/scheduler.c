@@ -2,6 +2,7 @@
 
 #include "base/indexes.h"
 #include "core/admission.h"
+#include "core/footprint.h"
 #include "core/gates.h"
 #include "core/grant.h"
 #include "core/parts.h"
@@ -28,8 +29,11 @@ typedef struct {
     size_t attempts;
 } Pass;
 
-static void take_terms(Request *request, size_t choice, const Reservation *reservation, Millis now)
+static void take_terms(LiveJob *job, size_t choice, const Reservation *reservation, Millis now)
 {
+    if (!job->record->request->n_choices && !job->record->request->deadline && !reservation)
+        return;
+    Request *request = job_own_request(job);
     if (request->n_choices) {
         request->queue = request->choices[choice]->queue;
         request->time_limit_s = request->choices[choice]->time_limit_s;
@@ -87,7 +91,7 @@ static void start(Pass *pass, Ticket *ticket, const Quest *quest, Placement plac
     if (ticket->promised)
         plan_release(workload, ticket);
     lines_note_start(workload, ticket->line, pass->now);
-    take_terms(job->record->request, choice, terms.reservation, pass->now);
+    take_terms(job, choice, terms.reservation, pass->now);
     job->record->priority = priority;
     job_start(workload, job, shares, count, pass->now);
     lines_refresh(workload, pass->now);

@@ -6,10 +6,12 @@
 #include <utlist.h>
 
 #include "base/config.h"
+#include "base/fold.h"
 #include "base/indexes.h"
 #include "base/request.h"
 #include "base/tables.h"
 #include "core/dependencies.h"
+#include "core/footprint.h"
 
 static bool rings_sooner(const HeapEntry *a, const HeapEntry *b)
 {
@@ -39,21 +41,12 @@ void job_drop_step(LiveJob *job, LiveStep *step)
     free(step);
 }
 
-static void job_free(LiveJob *job)
-{
-    while (job->steps)
-        job_drop_step(job, job->steps);
-    free(job->tickets);
-    arena_clear(&job->amended);
-    arena_clear(&job->arena);
-    free(job);
-}
-
 void workload_destroy(Workload *workload)
 {
     plan_destroy(&workload->plan);
     HASH_CLEAR(by_token, workload->by_token);
-    HASH_FREE_ALL(workload->by_id, job_free);
+    for (LiveJob *job; (job = register_from(&workload->jobs, 0)); job_free(workload, job))
+        register_remove(&workload->jobs, job->record->id);
     limits_destroy(&workload->limits);
     standings_destroy(&workload->standings);
     kin_destroy(&workload->kin);
@@ -77,9 +70,7 @@ void workload_set_site(Workload *workload, Site *site, Arena *arena, Strings *dr
 
 LiveJob *workload_job(const Workload *workload, uint64_t id)
 {
-    LiveJob *job;
-    HASH_FIND(hh, workload->by_id, &id, sizeof id, job);
-    return job;
+    return register_find(&workload->jobs, id);
 }
 
 LiveJob *workload_job_by_token(const Workload *workload, const char *token)
@@ -160,6 +151,7 @@ static void count_run(Workload *workload, LiveJob *job, int change)
 
 static void open_job(Workload *workload, LiveJob *job)
 {
+    workload->unfinished_count++;
     kin_open(&workload->kin, job);
     job->owner = standing_for(workload, job->record);
     standing_count(&workload->standings, job->owner, 1);
@@ -167,6 +159,7 @@ static void open_job(Workload *workload, LiveJob *job)
 
 static void close_for_good(Workload *workload, LiveJob *job)
 {
+    workload->unfinished_count--;
     review_namesakes(workload, job);
     kin_close(&workload->kin, job);
     standing_count(&workload->standings, job->owner, -1);
@@ -249,10 +242,9 @@ static bool is_whole(const Workload *workload, const Job *job)
 
 static LiveJob *add(Workload *workload, const Job *record)
 {
-    LiveJob *job = allocate(sizeof *job);
-    job->record = message_copy(&job->arena, &record->base);
+    LiveJob *job = job_new(workload, record);
     workload->last_job = MAX(workload->last_job, record->id);
-    HASH_ADD_KEYPTR(hh, workload->by_id, &job->record->id, sizeof record->id, job);
+    register_add(&workload->jobs, record->id, job);
     if (*record->token)
         HASH_ADD_KEYPTR(by_token, workload->by_token, job->record->token, strlen(record->token), job);
     kin_add(&workload->kin, job);
@@ -277,24 +269,18 @@ LiveJob *workload_add(Workload *workload, const Job *record, Error *error)
                : fail_null(error, "the record of job %" PRIu64 " is incomplete", record->id);
 }
 
-static void replace_request(LiveJob *job, const Request *request)
-{
-    Arena before = job->amended;
-    job->amended = (Arena){0};
-    job->record->request = message_copy(&job->amended, &request->base);
-    arena_clear(&before);
-}
-
 void job_amend(Workload *workload, LiveJob *job, const Request *request)
 {
-    bool is_renamed = job->kin.namesakes && !equal(request->name, job->record->request->name);
+    bool is_renamed = job->kin.namesakes && !equal(request->name, job_name(job->record));
     int runs = job->record->n_shares > 0;
     lines_leave(workload, job);
     if (is_renamed) {
         count_among_kin(workload, job, -runs);
         kin_close(&workload->kin, job);
     }
-    replace_request(job, request);
+    Job amended = JOB__INIT;
+    amended.request = (Request *)request;
+    job_replace_request(workload, job, &amended);
     if (job->record->state == JOB_STATE__PENDING) { /* its account may be another */
         standing_count(&workload->standings, job->owner, -1);
         job->owner = standing_for(workload, job->record);
@@ -329,7 +315,7 @@ LiveJob *job_split(Workload *workload, LiveJob *job, const Indexes *tasks)
     job_mark_changed(workload, job);
     request.array = rest;
     if (rest)
-        replace_request(job, &request);
+        job_replace_request(workload, job, &record);
     else
         indexes_drop_first(all);
     return part;
@@ -343,6 +329,7 @@ void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, M
     record->state = JOB_STATE__RUNNING;
     record->start_time = now;
     record->setback = "";
+    record->lease_s = workload->cluster.site->config->job_lease_s;
     record->shares = shares;
     record->n_shares = count;
     record->run = NEW(&job->arena, run_id);
@@ -503,8 +490,8 @@ void job_retire(Workload *workload, LiveJob *job)
 {
     unlist(workload, job);
     kin_remove(&workload->kin, job);
-    HASH_DELETE(hh, workload->by_id, job);
+    register_remove(&workload->jobs, job->record->id);
     if (*job->record->token)
         HASH_DELETE(by_token, workload->by_token, job);
-    job_free(job);
+    job_free(workload, job);
 }

@@ -14,6 +14,8 @@
 #include "core/kin.h"
 #include "core/lines.h"
 #include "core/plan.h"
+#include "core/pool.h"
+#include "core/register.h"
 
 typedef struct LiveStep {
     Arena arena;
@@ -23,8 +25,9 @@ typedef struct LiveStep {
 
 struct LiveJob {
     Arena arena;
-    Arena amended; /* holds the request, once that has been changed */
-    Job *record;
+    Arena amended; /* holds what it has of its own of the request */
+    Request *shared_request;
+    Job *record;       /* see core/footprint.h */
     Job *earlier_run;  /* has yet to be stored */
     Holding *holdings; /* one for each share */
     LiveStep *steps;   /* those that some node has yet to finish */
@@ -42,7 +45,7 @@ struct LiveJob {
     Kinship kin;
     Millis alarm_time;
     HeapEntry alarm;
-    UT_hash_handle hh, by_token;
+    UT_hash_handle by_token;
 };
 
 typedef struct Watch Watch;
@@ -50,7 +53,9 @@ typedef struct Watch Watch;
 struct Workload {
     Cluster cluster;
     uint64_t last_job;
-    LiveJob *by_id; /* in the order of their ids */
+    Register jobs;
+    size_t unfinished_count;
+    Pool requests, owners;
     LiveJob *by_token;
     Lines lines;
     LiveJob *active;   /* started, and some share is still booked */
@@ -74,6 +79,10 @@ void workload_destroy(Workload *workload);
 void workload_set_site(Workload *workload, Site *site, Arena *arena, Strings *dropped);
 
 LiveJob *workload_job(const Workload *workload, uint64_t id);
+/* By id, from that one on. */
+#define JOBS_FOREACH(job, workload, first)                                                                   \
+    for (LiveJob *job = register_from(&(workload)->jobs, first); job;                                        \
+         (job) = register_from(&(workload)->jobs, (job)->record->id + 1))
 LiveJob *workload_job_by_token(const Workload *workload, const char *token);
 
 /* Copies a new or stored record, in any state, and books what it holds. Ids must come in rising order. */
@@ -88,7 +97,7 @@ void job_ask_review(Workload *workload, LiveJob *job);
 /* It is reviewed then. NEVER takes the alarm away. */
 void job_set_alarm(Workload *workload, LiveJob *job, Millis time);
 
-/* Replaces the request with a copy of this one. */
+/* Replaces the request with a copy of this one, which is not folded. */
 void job_amend(Workload *workload, LiveJob *job, const Request *request);
 
 /* Gives those of a pending array record's tasks a record of their own, unless they are all that it has. */

@@ -50,7 +50,7 @@ typedef struct {
     } stage;
     Millis deadline;    /* of a stage after those */
     Millis clock_start; /* when it would have started, had it never been suspended */
-    Millis suspend_time, next_measure;
+    Millis suspend_time, next_measure, lease_end;
     Usage script_usage, orphans_usage;
     GpuMeter meter;
     Millis next_metering, next_gpu_news;
@@ -155,6 +155,23 @@ static void stop(Shepherd *shepherd, Outcome outcome, const char *detail, bool a
         tell_owner(shepherd, format(shepherd->arena, "the job is being stopped: %s", detail));
 }
 
+/* Returns whether it holds. Past its end the controller takes the job for dead, and may start it elsewhere.
+ */
+static bool keep_lease(Shepherd *shepherd)
+{
+    SCRATCH(scratch);
+    Millis lease = SECONDS(shepherd->launch->job->lease_s);
+    Millis heard = lease ? strtoll(read_value(&scratch, shepherd->assignment->heard) ?: "0", NULL, 10) : 0,
+           now = steady_clock();
+    shepherd->lease_end = lease ? heard + lease : NEVER;
+    if (heard <= now && now < shepherd->lease_end)
+        return true;
+    shepherd->lease_end = NEVER;
+    stop(shepherd, OUTCOME__NODE_FAILED, "its node could not reach the controller for as long as its lease",
+         true);
+    return false;
+}
+
 static void blame_node(Shepherd *shepherd, const Error *error)
 {
     if (!*shepherd->ending.node_fault)
@@ -218,6 +235,8 @@ static void start_script(Shepherd *shepherd)
 
 static void start_running(Shepherd *shepherd)
 {
+    if (!keep_lease(shepherd)) /* a prolog takes time */
+        return;
     shepherd->stage = RUNNING;
     shepherd->clock_start = steady_clock();
     shepherd->next_measure = shepherd->clock_start + FIRST_MEASURE;
@@ -452,9 +471,12 @@ static void tell_agent(Shepherd *shepherd)
  * is room for it, so that a stuck agent cannot hold up the time limit. */
 static void wait_for_event(Shepherd *shepherd)
 {
-    Millis left = next_deadline(shepherd) - steady_clock();
+    Millis left = MIN(next_deadline(shepherd), shepherd->lease_end) - steady_clock();
     if (left <= 0) {
-        on_deadline(shepherd);
+        if (steady_clock() < shepherd->lease_end)
+            on_deadline(shepherd);
+        else
+            keep_lease(shepherd);
         return;
     }
     /* The kernel may wake a long poll late by a thousandth of its length. */
@@ -569,7 +591,7 @@ bool shepherd_run(Assignment *assignment, Error *error)
         return false;
     }
 
-    bool needs_epilog = tmp && prepare(&shepherd);
+    bool needs_epilog = keep_lease(&shepherd) && tmp && prepare(&shepherd);
     while (reap(&shepherd) || !shepherd.ending.outcome)
         wait_for_event(&shepherd);
     clear_up(&shepherd, needs_epilog);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MOST_AT_ONCE 262144
+
 static const struct timeval patience = {.tv_sec = 10};
 
 struct Channel {
@@ -38,8 +40,11 @@ static bool deliver_one(Channel *channel, struct evbuffer *input)
         channel->events->broken(channel->owner, "a message is too long");
         return false;
     }
-    if (evbuffer_get_length(input) < sizeof header + length)
+    if (evbuffer_get_length(input) < sizeof header + length) {
+        if (channel->events->announced)
+            channel->events->announced(channel->owner, length);
         return false;
+    }
     uint8_t *frame = evbuffer_pullup(input, (ssize_t)(sizeof header + length));
     insist(frame != NULL);
     channel->events->received(channel->owner, (Bytes){length, frame + sizeof header});
@@ -90,6 +95,8 @@ Channel *channel_new(struct bufferevent *stream, const ChannelEvents *events, vo
     Channel *channel = allocate(sizeof *channel);
     *channel = (Channel){.stream = stream, .events = events, .owner = owner};
     bufferevent_setcb(stream, on_readable, on_drained, on_change, channel);
+    insist(bufferevent_set_max_single_read(stream, MOST_AT_ONCE) == 0 &&
+           bufferevent_set_max_single_write(stream, MOST_AT_ONCE) == 0);
     insist(!events->opened || bufferevent_set_timeouts(stream, &patience, &patience) == 0);
     insist(bufferevent_enable(stream, EV_READ) == 0);
     return channel;
@@ -113,6 +120,12 @@ void channel_send_message(Channel *channel, const ProtobufCMessage *message)
 {
     SCRATCH(scratch);
     channel_send(channel, message_pack(&scratch, message));
+}
+
+void channel_open_within(Channel *channel, Millis span)
+{
+    const struct timeval limit = {span / 1000, span % 1000 * 1000};
+    insist(bufferevent_set_timeouts(channel->stream, &limit, &limit) == 0);
 }
 
 void channel_pause(Channel *channel, bool paused)

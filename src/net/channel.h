@@ -4,6 +4,7 @@
 #include <event2/bufferevent.h>
 
 #include "base/message.h"
+#include "base/units.h"
 
 typedef struct Channel Channel;
 
@@ -14,6 +15,8 @@ typedef struct {
     void (*broken)(void *owner, const char *why); /* the owner must close it */
     size_t frame_limit;
     void (*drained)(void *owner); /* all has been sent; may be NULL */
+    /* Before a frame that has yet to arrive in full is waited for, perhaps repeatedly; may be NULL. */
+    void (*announced)(void *owner, size_t length);
 } ChannelEvents;
 
 /* Takes ownership of the stream. If `events->opened` is set, the stream has ten seconds to open. */
@@ -25,6 +28,8 @@ Channel *channel_on_socket(struct event_base *loop, int socket, const ChannelEve
 void channel_send(Channel *channel, Bytes frame);
 void channel_send_message(Channel *channel, const ProtobufCMessage *message);
 
+/* In place of the ten seconds. */
+void channel_open_within(Channel *channel, Millis span);
 /* Frames that have arrived already are still delivered. */
 void channel_pause(Channel *channel, bool paused);
 

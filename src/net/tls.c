@@ -69,6 +69,7 @@ static Tls *tls_new(const SSL_METHOD *method, const Key *key)
            SSL_CTX_set_num_tickets(tls->context, 0));
     SSL_CTX_set_session_cache_mode(tls->context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_options(tls->context, SSL_OP_IGNORE_UNEXPECTED_EOF);
+    SSL_CTX_set_mode(tls->context, SSL_MODE_RELEASE_BUFFERS); /* most of a large cluster's links are idle */
     return tls;
 }
 

@@ -30,6 +30,8 @@ static void carry_out(AgentHost *host, const Effect *effect)
         return shepherds_sweep(host, effect->run);
     case EFFECT_ERASE:
         return spool_erase(&host->spool, effect->run);
+    case EFFECT_HEARD:
+        return uplink_heard(host, effect->time);
     }
 }
 
@@ -67,6 +69,7 @@ static bool prepare(Arena *arena, AgentHost *host, Error *error)
     assignment->controller_host = tcp_host_of(
         arena, or_else(host->setup->join,
                        equal(tcp_host_of(arena, host->setup->listen), "[::]") ? "[::1]" : "127.0.0.1"));
+    assignment->heard = format(arena, HEARD_PATH, host->directory, host->node);
     assignment->command_directory = program_directory(arena, error);
     if (!assignment->command_directory ||
         !spool_open(arena, host->directory, host->node, &host->spool, error))

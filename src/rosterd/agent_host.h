@@ -9,8 +9,11 @@
 typedef struct {
     Tls *tls;
     Channel *channel; /* NULL between tries */
-    struct event *redial;
-    unsigned tries; /* since it was last welcomed */
+    struct event *redial, *tick;
+    Arena arena;
+    Strings controllers; /* as they have told it */
+    size_t turn;         /* of the address that is being tried */
+    unsigned tries;      /* since it was last welcomed */
     Millis dialled;
     Error last_trouble;
 } Uplink;
@@ -20,7 +23,7 @@ typedef struct {
     struct event *restart, *silence;
     Arena lasting, arena; /* the second holds `last` */
     GpuReadings *last;
-    Millis rediscovered;
+    Millis rediscovered, gauged;
 } Watcher;
 
 typedef struct {
@@ -34,6 +37,8 @@ typedef struct {
     Watcher watcher;
     Listener *listener;
     struct Client *clients;
+    struct Customer *customers;
+    size_t descriptors; /* that it may have */
     ClientId last_client;
     struct Watch *watches;
 } AgentHost;
@@ -44,6 +49,7 @@ void host_carry_out_effects(AgentHost *host);
 MUST_CHECK bool uplink_open(AgentHost *host, Error *error);
 void uplink_send(AgentHost *host, Bytes report);
 void uplink_drop(AgentHost *host, const char *why);
+void uplink_heard(AgentHost *host, Millis time);
 
 /* The address at which other nodes reach this machine. */
 char *uplink_own_host(Arena *arena, const AgentHost *host);

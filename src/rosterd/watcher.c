@@ -9,6 +9,7 @@
 #include "base/socket.h"
 #include "base/spawn.h"
 #include "base/system.h"
+#include "base/usage.h"
 #include "discovery/discovery.h"
 #include "rosterd/agent_host.h"
 
@@ -16,6 +17,33 @@
 #define PATIENCE SECONDS(60)
 #define RESTART_PAUSE SECONDS(2)
 #define REDISCOVERY_PAUSE SECONDS(10)
+#define GAUGING_PAUSE SECONDS(5)
+
+static void report_use(AgentHost *host, const GpuReadings *readings)
+{
+    SCRATCH(scratch);
+    Watcher *watcher = &host->watcher;
+    if (!watcher->last || readings->time <= watcher->last->time ||
+        readings->time < watcher->gauged + GAUGING_PAUSE)
+        return;
+    watcher->gauged = readings->time;
+    CardUses uses = CARD_USES__INIT;
+    for (size_t i = 0; i < readings->n_cards; i++) {
+        const CardReading *card = readings->cards[i], *before = reading_of(watcher->last, card->uuid);
+        CardUse *use = NEW(&scratch, card_use);
+        use->uuid = card->uuid;
+        use->tells_use = card->tells_use;
+        use->busy_per_cent = card->busy_per_cent;
+        use->power_mw = before && before->energy_mj
+                            ? minus_or_zero(card->energy_mj, before->energy_mj) * 1000 /
+                                  (uint64_t)(readings->time - watcher->last->time)
+                            : 0;
+        for (size_t p = 0; p < card->n_processes; p++)
+            use->memory_mib += card->processes[p]->memory_mib;
+        ADD(&scratch, &uses, cards, use);
+    }
+    agent_gauged(host->agent, &uses);
+}
 
 static void take_readings(AgentHost *host, const GpuReadings *readings)
 {
@@ -33,6 +61,8 @@ static void take_readings(AgentHost *host, const GpuReadings *readings)
     }
     agent_examined(host->agent, health_of(&scratch, agent_inventory(host->agent), readings, watcher->last,
                                           agent_has_runs(host->agent)));
+    if (readings)
+        report_use(host, readings);
     arena_clear(&watcher->arena);
     watcher->last = readings ? message_copy(&watcher->arena, &readings->base) : NULL;
     timer_set(watcher->silence, PATIENCE);

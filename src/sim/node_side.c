@@ -1,10 +1,13 @@
 /* What rosterd/agent_host.c and the shepherds do, one step at a time. */
 #include "sim/state.h"
 
+#define REDIAL_PAUSE 20
+
 static void close_wire(SimNode *node)
 {
     if (node->wire)
         node->wire->open_at_agent = false;
+    node->dials_at = MAX(node->dials_at, node->world->now + REDIAL_PAUSE);
     node->wire = NULL;
 }
 
@@ -49,6 +52,10 @@ static void carry_out(SimNode *node, const Effect *effect)
         pipe_write(world, &node->wire->reports, effect->bytes);
     if (effect->kind == EFFECT_UNLINK)
         close_wire(node);
+    if (effect->kind == EFFECT_HEARD) {
+        node->heard = effect->time;
+        node->next_tick = world->now;
+    }
     if (effect->kind == EFFECT_ANSWER)
         user_answered(world, effect->client, effect->bytes);
     if (effect->kind == EFFECT_START) {
@@ -88,15 +95,20 @@ static bool tend_wire(SimNode *node)
     SCRATCH(scratch);
     World *world = node->world;
     Wire *wire = node->wire;
-    if (!wire && world->controller && world->phase <= TURN_DUE) {
+    bool is_open = wire && has_come(world, wire->held_until);
+    if (has_come(world, node->next_tick)) {
+        node->next_tick = agent_tick(node->agent, world->now);
+    } else if (!wire && world->controller && has_come(world, node->dials_at)) {
         node->wire = arena_allocate(&world->arena, sizeof *wire);
         APPEND(&world->arena, world->wires, world->wire_count, node->wire);
         *node->wire = (Wire){.peer = world->wire_count, .open_at_controller = true, .open_at_agent = true};
         controller_connected(world->controller, node->wire->peer, &node->credentials);
+        agent_tick(node->agent, world->now);
         agent_linked(node->agent);
-    } else if (wire && wire->orders.next < wire->orders.count) {
+        node->next_tick = agent_tick(node->agent, world->now);
+    } else if (is_open && wire->orders.next < wire->orders.count) {
         agent_ordered(node->agent, UNPACK(&scratch, order, wire->orders.frames[wire->orders.next++]));
-    } else if (wire && (!wire->open_at_controller || wire->is_cut)) {
+    } else if (is_open && (!wire->open_at_controller || wire->is_cut)) {
         close_wire(node);
         agent_unlinked(node->agent, &(Error){REFUSAL__TRY_AGAIN, "the link broke"});
     } else {
@@ -122,15 +134,26 @@ bool agent_step(SimNode *node)
     return true;
 }
 
+static bool has_lost_lease(SimNode *node, const SimRun *run)
+{
+    uint32_t lease_s = run->launch->job->lease_s;
+    return lease_s && node->world->flaw != SHEPHERD_IGNORES_LEASE &&
+           has_come(node->world, node->heard + SECONDS(lease_s));
+}
+
 bool shepherd_step(SimNode *node, SimRun *run)
 {
     World *world = node->world;
     bool runs_script = run->launch->share == 0;
+    if (run->shepherd != GONE && has_lost_lease(node, run))
+        run->told_to_stop = run->told_to_stop ?: OUTCOME__NODE_FAILED;
     if (run->shepherd == SPAWNED) {
         run->marked = world->flaw != SHEPHERD_SKIPS_MARK;
     } else if (run->shepherd == MARKED) {
-        check_start(world, run);
-        run->has_started = run->has_processes = true;
+        if (!has_lost_lease(node, run))
+            check_start(world, run);
+        run->has_started = run->has_processes = !has_lost_lease(node, run);
+        run->script_end = world->now + strtol(run->launch->job->request->comment, NULL, 10);
     } else if (run->shepherd == WATCHING && (run->told_to_stop || (runs_script && !run->has_processes))) {
         run->has_processes = false;
         run->ending = NEW(&world->arena, ending);
@@ -143,9 +166,10 @@ bool shepherd_step(SimNode *node, SimRun *run)
 }
 
 /* One that has lost its shepherd goes on until it is killed. */
-bool script_step(SimRun *run)
+bool script_step(World *world, SimRun *run)
 {
-    bool ends = run->has_processes && run->launch->share == 0 && run->shepherd == WATCHING;
+    bool ends = run->has_processes && run->launch->share == 0 && run->shepherd == WATCHING &&
+                has_come(world, run->script_end);
     run->has_processes &= !ends;
     return ends;
 }

@@ -3,18 +3,22 @@
 
 static void check_no_sharing(World *world, const SimNode *node)
 {
-    Bitset cores = {0}, items = {0};
+    Bitset cores = {0};
+    uint32_t gpus[NODE_GPUS] = {0};
     for (size_t i = 0; i < node->run_count; i++) {
-        const Launch *launch = node->runs[i]->launch;
-        Bitset its_cores = bitset_of(launch->job->shares[launch->share]->cores), its_items = {0};
-        for (size_t g = 0; g < launch->n_granted; g++)
-            bitset_add(&its_items, launch->granted[g]);
         if (!node->runs[i]->has_processes)
             continue;
-        if (bitset_overlap(&cores, &its_cores) || bitset_overlap(&items, &its_items))
+        const Launch *launch = node->runs[i]->launch;
+        const Share *share = launch->job->shares[launch->share];
+        Bitset its_cores = bitset_of(share->cores);
+        bool is_shared = bitset_overlap(&cores, &its_cores);
+        uint32_t asked =
+            (uint32_t)MIN(part_amount(launch->job->request->parts[0], RESOURCE_GPU)->value, WHOLE);
+        for (size_t g = 0; g < launch->n_granted; g++)
+            is_shared |= (gpus[launch->granted[g]] += asked) > WHOLE;
+        if (is_shared)
             breach(world, "job %" PRIu64 " runs on another's core or GPU", launch->job->id);
         cores = bitset_union(&cores, &its_cores);
-        items = bitset_union(&items, &its_items);
     }
 }
 
@@ -76,12 +80,28 @@ static void check_result(World *world, const User *user)
     Outcome outcome = user->result->ending->outcome;
     bool harmed = world->struck[KILL_SHEPHERD] &&
                   (outcome == OUTCOME__SHEPHERD_LOST || outcome == OUTCOME__LAUNCH_FAILED);
-    if (outcome != OUTCOME__COMPLETED && !(user->cancels && outcome == OUTCOME__CANCELLED) && !harmed)
+    bool was_silent = world->struck[PARTITION] || world->struck[DELAY_LINK] || world->struck[STOP_LEADER];
+    harmed |= was_silent && !world->has_leases && outcome == OUTCOME__NODE_FAILED;
+    if (outcome != OUTCOME__COMPLETED && !(user->wish.cancels && outcome == OUTCOME__CANCELLED) && !harmed)
         breach(world, "job %" PRIu64 " ended with outcome %d: %s", user->job, outcome,
                user->result->ending->detail);
     if ((outcome == OUTCOME__COMPLETED && !user->scripts_started) ||
-        (user->scripts_started > 1 && !world->struck[REBOOT_NODE]))
+        (user->scripts_started > 1 && !world->struck[REBOOT_NODE] && !(was_silent && world->has_leases)))
         breach(world, "the script of job %" PRIu64 " ran %u times", user->job, user->scripts_started);
+}
+
+bool is_finished(const World *world)
+{
+    bool finished = world->controller && !controller_workload(world->controller)->active &&
+                    !world->old_leader.epoch && !world->disk_mends_at;
+    for (size_t i = 0; i < world->user_count; i++)
+        finished &= world->users[i].stage == DONE;
+    for (const SimNode *node = world->nodes; node < world->nodes + world->node_count; node++) {
+        finished &= node->agent && agent_is_welcome(node->agent);
+        for (size_t i = 0; i < node->run_count; i++)
+            finished &= !node->runs[i]->in_spool;
+    }
+    return finished;
 }
 
 void check_finished(World *world)

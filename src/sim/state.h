@@ -6,6 +6,8 @@
 #include "sim/world.h"
 #include "store/store.h"
 
+#define NODE_GPUS 4
+
 typedef struct {
     Bytes *frames;
     size_t count, next;
@@ -16,6 +18,8 @@ typedef struct {
     PeerId peer;
     Pipe reports, orders;
     bool open_at_controller, open_at_agent, is_cut;
+    bool is_old_leaders;
+    Millis held_until; /* nothing gets through before that, not even its closing */
 } Wire;
 
 /* A run on a node: its spool directory, its shepherd and its processes. */
@@ -31,6 +35,7 @@ typedef struct {
     } shepherd;
     bool has_started, has_processes;
     Outcome told_to_stop;
+    Millis script_end;
     enum {
         UNWATCHED,
         WATCHED,
@@ -48,11 +53,13 @@ typedef struct {
     Wire *wire;
     SimRun **runs;
     size_t run_count;
+    Millis next_tick, heard, dials_at;
 } SimNode;
 
 typedef struct {
     Submission *submission;
-    bool cancels;
+    Wish wish;
+    Millis calls_at;
     enum {
         SUBMITTING,
         CANCELLING,
@@ -65,11 +72,27 @@ typedef struct {
     uint32_t scripts_started;
 } User;
 
+/* Where a controller's host has got to. */
+typedef struct {
+    uint64_t epoch;
+    Turn turn;
+    Changes changes;
+    enum {
+        IDLE,
+        TO_COMMIT,
+        TO_SEND
+    } phase;
+    size_t next_outgoing;
+    bool wants_turn;
+} Leader;
+
 struct World {
     Arena arena;
     uint64_t random;
     Flaw flaw;
-    Millis now;
+    bool has_leases;
+    Millis now;       /* by the steady clock */
+    Millis next_time; /* the soonest at which someone has been found to have a step to take */
     size_t steps;
     bool struck[FAULTS];
     bool broken;
@@ -77,14 +100,10 @@ struct World {
 
     Store *store;
     Controller *controller; /* NULL while it is down */
-    Turn turn;
-    enum {
-        IDLE,
-        TURN_DUE,
-        TO_COMMIT,
-        TO_SEND
-    } phase;
-    size_t next_outgoing;
+    Leader leader, old_leader;
+    Millis date_offset, starts_at, wake_at, old_leader_wakes_at;
+    bool must_fail_commit;
+    Millis disk_mends_at; /* 0 while it is good */
 
     Wire **wires;
     size_t wire_count;
@@ -98,16 +117,20 @@ struct World {
     ((world)->broken = true, error_set(&(world)->breach, REFUSAL__INVALID, __VA_ARGS__))
 
 void pipe_write(World *world, Pipe *pipe, Bytes frame);
+/* If it has not, the clock may skip to then. */
+bool has_come(World *world, Millis time);
 
 /* Each takes one step if it can, and says whether it did. */
 bool controller_step(World *world);
 bool wire_step(World *world, Wire *wire);
 bool agent_step(SimNode *node);
 bool shepherd_step(SimNode *node, SimRun *run);
-bool script_step(SimRun *run);
+bool script_step(World *world, SimRun *run);
+bool old_leader_step(World *world);
 bool user_step(World *world, User *user);
 
 void controller_crash(World *world);
+void controller_stop(World *world);
 void agent_crash(SimNode *node);
 void user_answered(World *world, ClientId client, Bytes packed);
 
@@ -115,4 +138,5 @@ void user_answered(World *world, ClientId client, Bytes packed);
 void check_rules(World *world);
 void check_start(World *world, const SimRun *run);
 void check_acknowledged(World *world, const User *user);
+bool is_finished(const World *world);
 void check_finished(World *world);

@@ -1,7 +1,9 @@
 /* Simulated users. */
 #include "sim/state.h"
 
-void world_add_user(World *world, uint32_t nodes, uint32_t gpus_per_node, bool cancels)
+#define RETRY_PAUSE 2000
+
+void world_add_user(World *world, Wish wish)
 {
     Arena *arena = &world->arena;
     Submission *submission = NEW(arena, submission);
@@ -9,17 +11,18 @@ void world_add_user(World *world, uint32_t nodes, uint32_t gpus_per_node, bool c
     submission->request = NEW(arena, request);
     submission->request->program = NEW(arena, program);
     submission->request->rerunnable = true;
+    submission->request->comment = format(arena, "%u", wish.run_ms); /* for its script */
     Part *part = NEW(arena, part);
-    part->min_nodes = part->max_nodes = nodes;
-    part_add_amount(arena, part, RESOURCE_GPU, SCOPE__PER_NODE, (uint64_t)gpus_per_node * WHOLE);
+    part->min_nodes = part->max_nodes = wish.nodes;
+    part_add_amount(arena, part, RESOURCE_GPU, SCOPE__PER_NODE, wish.gpu_thousandths);
     ADD(arena, submission->request, parts, part);
-    APPEND(arena, world->users, world->user_count, (User){.submission = submission, .cancels = cancels});
+    APPEND(arena, world->users, world->user_count, (User){.submission = submission, .wish = wish});
 }
 
 bool user_step(World *world, User *user)
 {
     Agent *agent = world->nodes[0].agent;
-    if (user->stage == DONE || user->is_calling || !agent)
+    if (user->stage == DONE || user->is_calling || !agent || !has_come(world, user->calls_at))
         return false;
     JobName name = JOB_NAME__INIT;
     name.id = user->job;
@@ -49,7 +52,8 @@ void user_answered(World *world, ClientId client, Bytes packed)
     const Reply *reply = UNPACK(&world->arena, reply, packed);
     user->is_calling = false;
     if (reply->refusal) {
-        if (reply->refusal != REFUSAL__TRY_AGAIN)
+        user->calls_at = world->now + RETRY_PAUSE;
+        if (reply->refusal != REFUSAL__TRY_AGAIN && reply->refusal != REFUSAL__STORE_FAILING)
             breach(world, "a user was refused: %s", reply->message);
         return;
     }
@@ -58,6 +62,6 @@ void user_answered(World *world, ClientId client, Bytes packed)
         check_acknowledged(world, user);
     }
     user->result = user->stage == WAITING ? reply->jobs[0]->job : NULL;
-    user->stage += user->stage == SUBMITTING && !user->cancels ? 2 : 1;
+    user->stage += user->stage == SUBMITTING && !user->wish.cancels ? 2 : 1;
     user->has_called = false;
 }

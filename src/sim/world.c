@@ -6,7 +6,8 @@
 #include "sim/state.h"
 
 #define CORES 8
-#define GPUS 4
+#define NODE_TIMEOUT_S 20
+#define LEASE_S 10
 #define MAX_STEPS 100000
 
 static Machine *make_machine(Arena *arena)
@@ -17,7 +18,7 @@ static Machine *make_machine(Arena *arena)
         ADD(arena, inventory, cores, NEW(arena, core));
         inventory->cores[i]->threads = 1;
     }
-    for (size_t i = 0; i < GPUS; i++) {
+    for (size_t i = 0; i < NODE_GPUS; i++) {
         ADD(arena, inventory, items, NEW(arena, item));
         inventory->items[i]->map = RESOURCE_GPU;
         inventory->items[i]->id = format(arena, "%zu", i);
@@ -25,11 +26,27 @@ static Machine *make_machine(Arena *arena)
     return machine;
 }
 
-World *world_new(size_t nodes, uint64_t seed, Flaw flaw)
+static bool make_store(World *world)
 {
+    Config config = CONFIG__INIT;
+    config.node_timeout_s = NODE_TIMEOUT_S;
+    config.job_lease_s = world->has_leases ? LEASE_S : 0;
+    Rows rows = ROWS__INIT;
+    rows.config = &config;
+    world->store = store_open(":memory:", true, &world->breach);
+    return world->store && store_commit(world->store, store_encode(&world->arena, &rows), &world->breach);
+}
+
+World *world_new(Genesis genesis)
+{
+    size_t nodes = genesis.nodes;
     World *world = allocate(sizeof *world);
-    *world = (World){.random = seed, .flaw = flaw, .now = SECONDS(1), .node_count = nodes};
-    world->store = store_open(":memory:", &world->breach);
+    *world = (World){.random = genesis.seed,
+                     .flaw = genesis.flaw,
+                     .has_leases = genesis.has_leases,
+                     .now = SECONDS(1),
+                     .date_offset = SECONDS(365 * 86400),
+                     .node_count = nodes};
     world->nodes = arena_allocate(&world->arena, nodes * sizeof(SimNode));
     for (size_t i = 0; i < nodes; i++) {
         world->nodes[i] =
@@ -38,7 +55,7 @@ World *world_new(size_t nodes, uint64_t seed, Flaw flaw)
     }
     /* A job is refused unless the nodes that it needs have joined. */
     Error error;
-    world->broken = !world->store || !world_advance(world, MAX_STEPS, &error);
+    world->broken = !make_store(world) || !world_advance(world, MAX_STEPS, &error);
     world->steps = 0;
     return world;
 }
@@ -48,6 +65,7 @@ void world_free(World *world)
     controller_crash(world);
     for (size_t i = 0; i < world->node_count; i++)
         agent_crash(&world->nodes[i]);
+    arena_clear(&world->old_leader.turn.arena);
     store_close(world->store);
     arena_clear(&world->arena);
     free(world);
@@ -72,25 +90,11 @@ void pipe_write(World *world, Pipe *pipe, Bytes frame)
            (Bytes){frame.len, arena_copy(&world->arena, frame.data, frame.len)});
 }
 
-void world_strike(World *world, Fault fault, size_t index)
+bool has_come(World *world, Millis time)
 {
-    SimNode *node = &world->nodes[index];
-    world->struck[fault] = true;
-    if (fault == CRASH_CONTROLLER)
-        controller_crash(world);
-    if (fault == CUT_LINK && node->wire) {
-        node->wire->reports.next = node->wire->reports.count;
-        node->wire->orders.next = node->wire->orders.count;
-        node->wire->is_cut = true;
-    }
-    if (fault == CRASH_AGENT || fault == REBOOT_NODE)
-        agent_crash(node);
-    if (fault == REBOOT_NODE)
-        node->machine->boot_id = format(&world->arena, "%s+", node->machine->boot_id);
-    for (size_t i = 0; (fault == KILL_SHEPHERD || fault == REBOOT_NODE) && i < node->run_count; i++) {
-        node->runs[i]->shepherd = GONE;
-        node->runs[i]->has_processes &= fault != REBOOT_NODE;
-    }
+    if (time > world->now)
+        world->next_time = MIN(world->next_time, time);
+    return time <= world->now;
 }
 
 /* Those who could take a step stand in a row. Scripts come last, so in the fixed order one ends only
@@ -108,7 +112,7 @@ static bool step_from(Row *row)
     for (size_t i = 0; i < world->wire_count; i++)
         if (OFFER(row, wire_step(world, world->wires[i])))
             return true;
-    if (OFFER(row, controller_step(world)))
+    if (OFFER(row, controller_step(world)) || OFFER(row, old_leader_step(world)))
         return true;
     for (SimNode *node = world->nodes; node < world->nodes + world->node_count; node++) {
         for (size_t i = 0; i < node->run_count; i++)
@@ -122,17 +126,24 @@ static bool step_from(Row *row)
             return true;
     for (SimNode *node = world->nodes; node < world->nodes + world->node_count; node++)
         for (size_t i = 0; i < node->run_count; i++)
-            if (OFFER(row, script_step(node->runs[i])))
+            if (OFFER(row, script_step(world, node->runs[i])))
                 return true;
     return false;
 }
 
+/* When nobody can, the clock skips to when someone can. Pulses never end, so that stops once the work has. */
 static bool step(World *world)
 {
     Row count = {world, 0, SIZE_MAX};
     step_from(&count);
-    return step_from(&(Row){world, 0, world_random(world, (uint32_t)count.place)}) ||
-           step_from(&(Row){world, 0, 0});
+    world->next_time = NEVER;
+    if (step_from(&(Row){world, 0, world_random(world, (uint32_t)count.place)}) ||
+        step_from(&(Row){world, 0, 0}))
+        return true;
+    if (is_finished(world) || world->next_time == NEVER)
+        return false;
+    world->now = world->next_time - 1;
+    return true;
 }
 
 bool world_advance(World *world, size_t count, Error *error)

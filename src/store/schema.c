@@ -1,52 +1,61 @@
 #include "store/schema.h"
 
-#include "base/text.h"
+#include <inttypes.h>
 
-/* Add steps; never change one that has been released. Each `record` is a message from proto/. */
-static const char *const steps[] = {
-    "CREATE TABLE cluster (epoch INTEGER NOT NULL, incarnation INTEGER NOT NULL, config BLOB);"
-    "INSERT INTO cluster VALUES (0, random() & 0xFFFFFFFF, NULL);"
-    "CREATE TABLE nodes (name TEXT PRIMARY KEY, record BLOB NOT NULL);"
-    "CREATE TABLE blobs (id INTEGER PRIMARY KEY, record BLOB NOT NULL);"
-    "CREATE TABLE jobs (id INTEGER PRIMARY KEY, token TEXT NOT NULL, live INTEGER NOT NULL,"
-    " array_id INTEGER NOT NULL, end_time INTEGER NOT NULL, record BLOB NOT NULL);"
-    "CREATE INDEX jobs_by_token ON jobs (token) WHERE token != '';"
-    "CREATE INDEX jobs_by_array ON jobs (array_id) WHERE array_id;"
-    "CREATE INDEX history_by_end ON jobs (end_time) WHERE NOT live;"
-    "CREATE INDEX live_jobs ON jobs (id) WHERE live;"
-    "CREATE TABLE earlier_runs (job INTEGER NOT NULL, attempt INTEGER NOT NULL, record BLOB NOT NULL,"
-    " PRIMARY KEY (job, attempt));"
-    "CREATE TABLE charges (name TEXT PRIMARY KEY, record BLOB NOT NULL);"
-    "CREATE TABLE steps (job INTEGER NOT NULL, name TEXT NOT NULL, live INTEGER NOT NULL, record BLOB NOT "
-    "NULL,"
-    " PRIMARY KEY (job, name)) WITHOUT ROWID;"
-    "CREATE INDEX live_steps ON steps (job) WHERE live;",
+#include "store/statements.h"
+
+/* Each `record` is a message from proto/. Names are bytes in PostgreSQL, since they need not be UTF-8. */
+#define FIRST_TABLES(NUMBER, NAME, BYTES, RANDOM, CLUSTERED)                                                 \
+    "CREATE TABLE cluster (format " NUMBER " NOT NULL, epoch " NUMBER " NOT NULL UNIQUE, lease_end " NUMBER  \
+    " NOT NULL,"                                                                                             \
+    " incarnation " NUMBER " NOT NULL, skipped_job " NUMBER " NOT NULL, config " BYTES ");"                  \
+    "INSERT INTO cluster VALUES (0, 0, 0, " RANDOM ", 0, NULL);"                                             \
+    "CREATE TABLE controllers (name " NAME " PRIMARY KEY, record " BYTES " NOT NULL, seen " NUMBER           \
+    " NOT NULL);"                                                                                            \
+    "CREATE TABLE nodes (name " NAME " PRIMARY KEY, record " BYTES " NOT NULL);"                             \
+    "CREATE TABLE blobs (id " NUMBER " PRIMARY KEY, record " BYTES " NOT NULL);"                             \
+    "CREATE TABLE jobs (id " NUMBER " PRIMARY KEY, token " NAME " NOT NULL, live " NUMBER " NOT NULL,"       \
+    " array_id " NUMBER " NOT NULL, end_time " NUMBER " NOT NULL, record " BYTES " NOT NULL);"               \
+    "CREATE INDEX jobs_by_token ON jobs (token) WHERE token != '';"                                          \
+    "CREATE INDEX jobs_by_array ON jobs (array_id, id) WHERE array_id != 0;"                                 \
+    "CREATE INDEX history_by_end ON jobs (end_time) WHERE live = 0;"                                         \
+    "CREATE INDEX live_jobs ON jobs (id) WHERE live = 1;"                                                    \
+    "CREATE TABLE earlier_runs (job " NUMBER " NOT NULL, attempt " NUMBER " NOT NULL, record " BYTES         \
+    " NOT NULL,"                                                                                             \
+    " PRIMARY KEY (job, attempt));"                                                                          \
+    "CREATE TABLE charges (name " NAME " PRIMARY KEY, record " BYTES " NOT NULL);"                           \
+    "CREATE TABLE steps (job " NUMBER " NOT NULL, name " NAME " NOT NULL, live " NUMBER " NOT NULL,"         \
+    " record " BYTES " NOT NULL, PRIMARY KEY (job, name))" CLUSTERED ";"                                     \
+    "CREATE INDEX live_steps ON steps (job) WHERE live = 1;"
+
+/* Add steps; never change one that has been released. */
+static const char *const steps[][DATABASES] = {
+    {[SQLITE] = FIRST_TABLES("INTEGER", "TEXT", "BLOB", "random() & 0xFFFFFFFF", " WITHOUT ROWID"),
+     [POSTGRES] = FIRST_TABLES("BIGINT", "BYTEA", "BYTEA", "floor(random() * 4294967296)", "")},
 };
 
-static bool read_version(sqlite3 *database, size_t *version)
-{
-    sqlite3_stmt *query = NULL;
-    bool read = sqlite3_prepare_v2(database, "PRAGMA user_version", -1, &query, NULL) == SQLITE_OK &&
-                sqlite3_step(query) == SQLITE_ROW;
-    *version = read ? (size_t)sqlite3_column_int(query, 0) : 0;
-    sqlite3_finalize(query);
-    return read;
-}
-
-bool schema_upgrade(sqlite3 *database, Error *error)
+bool schema_upgrade(Store *store, bool may_create, Error *error)
 {
     SCRATCH(scratch);
-    size_t version;
-    if (!read_version(database, &version))
-        return fail(error, "%s", sqlite3_errmsg(database));
-    if (version > LENGTH(steps))
-        return fail(error, "it has format %zu, from a newer Roster; this one reads up to %zu", version,
-                    LENGTH(steps));
-    for (; version < LENGTH(steps); version++) {
-        const char *script = format(&scratch, "BEGIN IMMEDIATE; %s PRAGMA user_version = %zu; COMMIT",
-                                    steps[version], version + 1);
-        if (sqlite3_exec(database, script, NULL, NULL, NULL) != SQLITE_OK)
-            return fail(error, "%s", sqlite3_errmsg(database));
+    Values tables, stored = {0};
+    if (!query_numbers(store, HAS_TABLES, (Values){0}, &tables, error) ||
+        (tables.number && !query_numbers(store, GET_FORMAT, (Values){0}, &stored, error)))
+        return false;
+    if (!stored.number && !may_create)
+        return fail(error, "it is empty");
+    if (stored.number > LENGTH(steps))
+        return refuse(error, REFUSAL__OUTDATED,
+                      "it has format %" PRIu64 ", from a newer Roster; this one, " ROSTER_VERSION
+                      ", reads up to %zu",
+                      stored.number, LENGTH(steps));
+    for (size_t step = stored.number; step < LENGTH(steps); step++) {
+        const char *script = format(&scratch, "%s UPDATE cluster SET format = %zu",
+                                    steps[step][store->driver->kind], step + 1);
+        if (!end_transaction(store,
+                             run(store, BEGIN, (Values){0}, error) &&
+                                 store->driver->script(store->connection, script, error),
+                             error))
+            return false;
     }
     return true;
 }

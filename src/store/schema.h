@@ -1,8 +1,6 @@
-/* The tables, as the steps that build them. A store's version is the number of steps it has had. */
+/* The tables, as the steps that build them. A store's format is the number of steps it has had. */
 #pragma once
 
-#include <sqlite3.h>
+#include "store/store.h"
 
-#include "base/error.h"
-
-MUST_CHECK bool schema_upgrade(sqlite3 *database, Error *error);
+MUST_CHECK bool schema_upgrade(Store *store, bool may_create, Error *error);

@@ -1,8 +1,9 @@
 /* Finding jobs in the store, whether or not they are still in memory. */
+#include <stdlib.h>
+
 #include "base/protocol.h"
 #include "store/statements.h"
 
-#define PAGE_JOBS 500
 #define PAGE_BYTES (4 * MIB)
 #define PAGE_IDS 20000
 
@@ -12,42 +13,56 @@ typedef struct {
     const Search *search;
     Rows *rows;
     size_t bytes;
+    uint64_t named;    /* the id that is being looked for */
     uint64_t left_out; /* the first job that the page had no room for */
 } Finding;
 
-static void *take(Finding *finding, sqlite3_stmt *statement, const ProtobufCMessageDescriptor *type,
-                  Error *error)
+static void *take(Finding *finding, const Values *row, const ProtobufCMessageDescriptor *type, Error *error)
 {
-    finding->bytes += (size_t)sqlite3_column_bytes(statement, 0);
-    return read_row_record(finding->arena, statement, type, error);
+    finding->bytes += row->record.len;
+    return row_record(finding->arena, row, type, error);
 }
 
-static bool add_step(sqlite3_stmt *statement, void *context, Error *error)
+static bool add_step(const Values *row, void *context, Error *error)
 {
     Finding *finding = context;
-    Step *step = take(finding, statement, &step__descriptor, error);
+    Step *step = take(finding, row, &step__descriptor, error);
     if (step)
         ADD(finding->arena, finding->rows, steps, step);
     return step != NULL;
 }
 
-static bool add_earlier_run(sqlite3_stmt *statement, void *context, Error *error)
+static bool add_earlier_run(const Values *row, void *context, Error *error)
 {
     Finding *finding = context;
-    Job *job = take(finding, statement, &job__descriptor, error);
+    Job *job = take(finding, row, &job__descriptor, error);
     if (job)
         ADD(finding->arena, finding->rows, jobs, job);
     return job != NULL;
 }
 
-static bool add_job(sqlite3_stmt *statement, void *context, Error *error)
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static bool comes_with_its_array(const Finding *finding, const Job *job)
+{
+    const Search *search = finding->search;
+    return search->history && finding->named && job->array && job->array->id != finding->named &&
+           bsearch(&job->array->id, search->ids, search->n_ids, sizeof *search->ids, ascending);
+}
+
+static bool add_job(const Values *row, void *context, Error *error)
 {
     Finding *finding = context;
     const Search *search = finding->search;
     bool is_full = search->history && (finding->rows->n_jobs >= PAGE_JOBS || finding->bytes >= PAGE_BYTES);
-    Job *job = take(finding, statement, &job__descriptor, error);
+    Job *job = take(finding, row, &job__descriptor, error);
     if (!job)
         return false;
+    if (comes_with_its_array(finding, job))
+        return true;
     if (is_full) {
         finding->left_out = job->id;
         return refuse(error, REFUSAL__ACCEPTED, "the page is full");
@@ -68,6 +83,7 @@ static bool find_named(Finding *finding, Error *error)
     for (size_t i = first; i < search->n_ids; i++) {
         Values values = {.number = search->ids[i],
                          .second = i == first ? (int64_t)CURSOR_ID(search->cursor) : 0};
+        finding->named = values.number;
         if (!query(finding->store, search->history ? JOB_OR_TASKS : JOB_BY_ID, values, add_job, finding,
                    error))
             return false;
@@ -82,10 +98,12 @@ static bool find_named(Finding *finding, Error *error)
 static bool find_all(Finding *finding, Error *error)
 {
     Values values = {.number = finding->search->cursor, .third = finding->search->since};
-    uint64_t last;
-    if ((!values.number && !query(finding->store, FIRST_SINCE, values, read_number, &values.number, error)) ||
-        !query(finding->store, LAST_JOB, values, read_number, &last, error))
+    Values first = values, found_last;
+    if ((!values.number && !query_numbers(finding->store, FIRST_SINCE, values, &first, error)) ||
+        !query_numbers(finding->store, LAST_JOB, values, &found_last, error))
         return false;
+    uint64_t last = found_last.number;
+    values.number = first.number;
     if (!values.number || values.number > last)
         return true;
     uint64_t end = values.number + PAGE_IDS;

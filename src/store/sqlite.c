@@ -1,192 +1,103 @@
-#include "store/store.h"
-
+/* The driver for SQLite. */
+#include <sqlite3.h>
 #include <stdlib.h>
 
-#include "base/message.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "store/schema.h"
-#include "store/statements.h"
+#include "store/driver.h"
 
-static bool run(Store *store, Statement which, Values values, Error *error)
+/* store_tidy should leave little for the writer's own checkpoints, which only keep the log bounded. */
+#define SETTINGS                                                                                             \
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA "              \
+    "wal_autocheckpoint = 16384"
+
+typedef struct {
+    sqlite3 *database;
+    sqlite3_stmt *statements[MAX_STATEMENTS];
+} Connection;
+
+static bool failed(const Connection *connection, Error *error)
 {
-    return query(store, which, values, NULL, NULL, error);
+    return fail(error, "%s", sqlite3_errmsg(connection->database));
 }
 
-static bool prepare(Store *store, const char *path, Error *error)
+static bool run_script(void *context, const char *sql, Error *error)
 {
-    if (sqlite3_open_v2(path, &store->database,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
-                        NULL) != SQLITE_OK ||
-        sqlite3_busy_timeout(store->database, 5000) != SQLITE_OK ||
-        sqlite3_exec(store->database,
-                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY", NULL,
-                     NULL, NULL) != SQLITE_OK)
-        return database_failed(store, error);
-    return schema_upgrade(store->database, error) && statements_prepare(store, error);
+    const Connection *connection = context;
+    return sqlite3_exec(connection->database, sql, NULL, NULL, NULL) == SQLITE_OK ||
+           failed(connection, error);
 }
 
-Store *store_open(const char *path, Error *error)
+static void close_connection(void *context)
 {
-    Store *store = allocate(sizeof *store);
-    if (prepare(store, path, error))
-        return store;
-    store_close(store);
-    return fail_null(error, "cannot open the store %s: %s", path, error->message);
+    Connection *connection = context;
+    for (size_t i = 0; i < MAX_STATEMENTS; i++)
+        sqlite3_finalize(connection->statements[i]);
+    sqlite3_close(connection->database);
+    free(connection);
 }
 
-void store_close(Store *store)
+static void *open_connection(const char *path, bool may_create, Error *error)
 {
-    if (!store)
-        return;
-    for (size_t i = 0; i < STATEMENTS; i++)
-        sqlite3_finalize(store->statements[i]);
-    sqlite3_close(store->database);
-    free(store);
+    Connection *connection = allocate(sizeof *connection);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (may_create ? SQLITE_OPEN_CREATE : 0);
+    if (sqlite3_open_v2(path, &connection->database, flags, NULL) == SQLITE_OK &&
+                sqlite3_busy_timeout(connection->database, 5000) == SQLITE_OK
+            ? run_script(connection, SETTINGS, error)
+            : failed(connection, error))
+        return connection;
+    close_connection(connection);
+    return NULL;
 }
 
-/* Commits if `ok`, and otherwise or on failure leaves nothing changed. */
-static bool end_transaction(Store *store, bool ok, Error *error)
+static bool bind_values(sqlite3_stmt *statement, const Values *values)
 {
-    if (ok && run(store, COMMIT, (Values){0}, error))
-        return true;
-    Error already_rolled_back;
-    run(store, ROLLBACK, (Values){0}, &already_rolled_back);
-    return fail(error, "cannot write to the store: %s", error->message);
+    int count = sqlite3_bind_parameter_count(statement);
+    const int64_t numbers[VALUE_COUNT] = {(int64_t)values->number, [3] = values->second, values->third,
+                                          values->fourth};
+    int problem = SQLITE_OK;
+    for (int i = 0; !problem && i < count; i++)
+        problem = i == 1   ? sqlite3_bind_text(statement, 2, values->name, -1, SQLITE_STATIC)
+                  : i == 2 ? sqlite3_bind_blob64(statement, 3, values->record.data ?: (const void *)"",
+                                                 values->record.len, SQLITE_STATIC)
+                           : sqlite3_bind_int64(statement, i + 1, numbers[i]);
+    return !problem;
 }
 
-bool store_take_over(Store *store, Error *error)
+static Values row_of(sqlite3_stmt *statement)
 {
-    bool ok = run(store, BEGIN, (Values){0}, error) && run(store, NEXT_EPOCH, (Values){0}, error) &&
-              query(store, GET_EPOCH, (Values){0}, read_number, &store->epoch, error);
-    return end_transaction(store, ok, error);
-}
-
-static bool read_tenure(sqlite3_stmt *statement, void *context, Error *error)
-{
-    Tenure *tenure = context;
-    tenure->epoch = (uint64_t)sqlite3_column_int64(statement, 0);
-    tenure->incarnation = (uint32_t)sqlite3_column_int64(statement, 1);
-    tenure->last_job = (uint64_t)sqlite3_column_int64(statement, 2);
-    return true;
-}
-
-static bool check_epoch(const Store *store, uint64_t stored, Error *error)
-{
-    return stored == store->epoch || fail(error, "another controller has taken it over");
-}
-
-bool store_tenure(Store *store, Tenure *tenure, Error *error)
-{
-    tenure__init(tenure);
-    return query(store, GET_TENURE, (Values){0}, read_tenure, tenure, error) &&
-           check_epoch(store, tenure->epoch, error);
-}
-
-static bool write_step(Store *store, const Step *step, Error *error)
-{
-    SCRATCH(scratch);
-    const char *name = format(&scratch, "%u.%u", step->run->attempt, step->id);
-    return run(store, step->ending->time ? PUT_ENDED_STEP : PUT_LIVE_STEP,
-               (Values){.number = step->run->job, .name = name, .record = &step->base}, error);
-}
-
-static bool write_job(Store *store, const Job *job, Error *error)
-{
-    return run(store, PUT_JOB,
-               (Values){job->id, job->token, &job->base, job->array ? (int64_t)job->array->id : 0,
-                        job->state == JOB_STATE__ENDED ? job->ending->time : NEVER},
-               error);
-}
-
-static bool write_history(Store *store, const Rows *rows, Error *error)
-{
-    SCRATCH(scratch);
-    bool ok = true;
-    for (size_t i = 0; ok && i < rows->n_earlier_runs; i++) {
-        const Job *job = rows->earlier_runs[i];
-        ok = run(store, PUT_EARLIER_RUN,
-                 (Values){.number = job->id, .record = &job->base, .second = job->run->attempt}, error);
+    int count = sqlite3_column_count(statement);
+    Values row = {(uint64_t)sqlite3_column_int64(statement, 0),
+                  count > 1 ? (const char *)sqlite3_column_text(statement, 1) : NULL};
+    if (count > 2) {
+        row.record.data = (uint8_t *)sqlite3_column_blob(statement, 2);
+        row.record.len = (size_t)sqlite3_column_bytes(statement, 2);
     }
-    for (size_t i = 0; ok && i < rows->n_charges; i++) {
-        const Charge *charge = rows->charges[i];
-        const char *name = format(&scratch, "%s %s", charge->user, charge->account);
-        ok = run(store, PUT_CHARGE, (Values){.name = name, .record = &charge->base}, error);
+    int64_t *numbers[VALUE_COUNT] = {[3] = &row.second, &row.third, &row.fourth};
+    for (int i = 3; i < count && i < VALUE_COUNT; i++)
+        *numbers[i] = sqlite3_column_int64(statement, i);
+    return row;
+}
+
+static bool run_query(void *context, const Query *query, Error *error)
+{
+    Connection *connection = context;
+    sqlite3_stmt **statement = &connection->statements[query->number];
+    bool ok = ((*statement || sqlite3_prepare_v3(connection->database, query->sql, -1,
+                                                 SQLITE_PREPARE_PERSISTENT, statement, NULL) == SQLITE_OK) &&
+               bind_values(*statement, &query->values)) ||
+              failed(connection, error);
+    for (int result; ok && (result = sqlite3_step(*statement)) != SQLITE_DONE;) {
+        Values row = result == SQLITE_ROW ? row_of(*statement) : (Values){0};
+        ok = result == SQLITE_ROW ? !query->read || query->read(&row, query->context, error)
+                                  : failed(connection, error);
     }
-    for (size_t i = 0; ok && i < rows->n_retired_jobs; i++)
-        ok = run(store, RETIRE_JOB, (Values){.number = rows->retired_jobs[i]}, error);
+    sqlite3_reset(*statement);
     return ok;
 }
 
-static bool write_rows(Store *store, const Rows *rows, Error *error)
+static void abandon(void *connection)
 {
-    bool ok = !rows->config || run(store, PUT_CONFIG, (Values){.record = &rows->config->base}, error);
-    for (size_t i = 0; ok && i < rows->n_dropped_nodes; i++)
-        ok = run(store, DROP_NODE, (Values){.name = rows->dropped_nodes[i]}, error);
-    for (size_t i = 0; ok && i < rows->n_nodes; i++)
-        ok = run(store, PUT_NODE, (Values){.name = rows->nodes[i]->name, .record = &rows->nodes[i]->base},
-                 error);
-    for (size_t i = 0; ok && i < rows->n_blobs; i++)
-        ok = run(store, PUT_BLOB, (Values){.number = rows->blobs[i]->id, .record = &rows->blobs[i]->base},
-                 error);
-    for (size_t i = 0; ok && i < rows->n_dropped_blobs; i++)
-        ok = run(store, DROP_BLOB, (Values){.number = rows->dropped_blobs[i]}, error);
-    for (size_t i = 0; ok && i < rows->n_jobs; i++)
-        ok = write_job(store, rows->jobs[i], error);
-    for (size_t i = 0; ok && i < rows->n_steps; i++)
-        ok = write_step(store, rows->steps[i], error);
-    return ok && write_history(store, rows, error);
+    Error already_rolled_back;
+    run_script(connection, "ROLLBACK", &already_rolled_back);
 }
 
-bool store_commit(Store *store, const Rows *rows, Error *error)
-{
-    uint64_t epoch = 0;
-    bool ok = run(store, BEGIN, (Values){0}, error) &&
-              query(store, GET_EPOCH, (Values){0}, read_number, &epoch, error) &&
-              check_epoch(store, epoch, error) && write_rows(store, rows, error);
-    return end_transaction(store, ok, error);
-}
-
-typedef struct {
-    const ProtobufCMessageDescriptor *type;
-    RowVisitor *visit;
-    void *context;
-} Loading;
-
-static bool load_row(sqlite3_stmt *statement, void *context, Error *error)
-{
-    SCRATCH(scratch);
-    const Loading *loading = context;
-    void *record = read_row_record(&scratch, statement, loading->type, error);
-    Rows rows = ROWS__INIT;
-    if (!record)
-        return false;
-    if (loading->type == &config__descriptor)
-        rows.config = record;
-    else if (loading->type == &node_record__descriptor)
-        ADD(&scratch, &rows, nodes, record);
-    else if (loading->type == &blob__descriptor)
-        ADD(&scratch, &rows, blobs, record);
-    else if (loading->type == &charge__descriptor)
-        ADD(&scratch, &rows, charges, record);
-    else if (loading->type == &step__descriptor)
-        ADD(&scratch, &rows, steps, record);
-    else
-        ADD(&scratch, &rows, jobs, record);
-    return loading->visit(loading->context, &rows, error);
-}
-
-bool store_load(Store *store, RowVisitor *visit, void *context, Error *error)
-{
-    static const struct {
-        Statement statement;
-        const ProtobufCMessageDescriptor *type;
-    } tables[] = {{LOAD_CONFIG, &config__descriptor}, {LOAD_NODES, &node_record__descriptor},
-                  {LOAD_BLOBS, &blob__descriptor},    {LOAD_CHARGES, &charge__descriptor},
-                  {LOAD_JOBS, &job__descriptor},      {LOAD_STEPS, &step__descriptor}};
-    for (size_t i = 0; i < LENGTH(tables); i++)
-        if (!query(store, tables[i].statement, (Values){0}, load_row,
-                   &(Loading){tables[i].type, visit, context}, error))
-            return fail(error, "cannot load the store: %s", error->message);
-    return true;
-}
+const Driver sqlite_driver = {SQLITE, open_connection, close_connection, run_script, run_query, abandon};

@@ -1,90 +1,149 @@
 #include "store/statements.h"
 
-/* In every statement ?1 is a number, ?2 a name, ?3 a record, and ?4 and ?5 more numbers. */
-static const char *const sql[STATEMENTS] = {
-    [BEGIN] = "BEGIN IMMEDIATE",
-    [COMMIT] = "COMMIT",
-    [ROLLBACK] = "ROLLBACK",
-    [NEXT_EPOCH] = "UPDATE cluster SET epoch = epoch + 1",
-    [GET_EPOCH] = "SELECT epoch FROM cluster",
-    [GET_TENURE] = "SELECT epoch, incarnation, (SELECT max(id) FROM jobs) FROM cluster",
-    [PUT_CONFIG] = "UPDATE cluster SET config = ?3",
-    [PUT_NODE] = "REPLACE INTO nodes VALUES (?2, ?3)",
-    [DROP_NODE] = "DELETE FROM nodes WHERE name = ?2",
-    [PUT_BLOB] = "INSERT INTO blobs VALUES (?1, ?3)",
-    [DROP_BLOB] = "DELETE FROM blobs WHERE id = ?1",
-    [PUT_JOB] = ("INSERT INTO jobs VALUES (?1, ?2, 1, ?4, ?5, ?3)"
-                 " ON CONFLICT (id) DO UPDATE SET end_time = ?5, record = ?3"),
-    [PUT_EARLIER_RUN] = "REPLACE INTO earlier_runs VALUES (?1, ?4, ?3)",
-    [PUT_CHARGE] = "REPLACE INTO charges VALUES (?2, ?3)",
-    [LOAD_CHARGES] = "SELECT record FROM charges",
-    [RETIRE_JOB] = "UPDATE jobs SET live = 0 WHERE id = ?1",
-    [PUT_LIVE_STEP] = "REPLACE INTO steps VALUES (?1, ?2, 1, ?3)",
-    [PUT_ENDED_STEP] = "REPLACE INTO steps VALUES (?1, ?2, 0, ?3)",
-    [LOAD_CONFIG] = "SELECT config FROM cluster WHERE config NOT NULL",
-    [LOAD_NODES] = "SELECT record FROM nodes",
-    [LOAD_BLOBS] = "SELECT record FROM blobs",
-    [LOAD_JOBS] = "SELECT record FROM jobs INDEXED BY live_jobs WHERE live ORDER BY id",
-    [LOAD_STEPS] = "SELECT record FROM steps INDEXED BY live_steps WHERE live",
-    [JOB_BY_ID] = "SELECT record FROM jobs WHERE id = ?1",
-    [JOB_BY_TOKEN] = "SELECT record FROM jobs WHERE token = ?2 AND token != ''",
-    [JOB_OR_TASKS] =
-        ("SELECT record FROM jobs WHERE id = ?1 AND array_id != ?1 UNION ALL"
-         " SELECT record FROM jobs INDEXED BY jobs_by_array WHERE array_id = ?1 AND array_id AND id >= ?4"),
-    [JOBS_SINCE] = "SELECT record FROM jobs WHERE id >= ?1 AND id < ?4 AND end_time >= ?5 ORDER BY id",
-    [FIRST_SINCE] =
-        ("SELECT min(id) FROM (SELECT min(id) AS id FROM jobs INDEXED BY live_jobs WHERE live UNION ALL"
-         " SELECT min(+id) FROM jobs INDEXED BY history_by_end WHERE NOT live AND end_time >= ?5)"),
-    [LAST_JOB] = "SELECT max(id) FROM jobs",
-    [STEPS_OF_JOB] = "SELECT record FROM steps WHERE job = ?1",
-    [EARLIER_RUNS_OF_JOB] = "SELECT record FROM earlier_runs WHERE job = ?1 ORDER BY attempt",
-};
+#define PAGE "LIMIT 251"
+_Static_assert(PAGE_JOBS == 250 && STATEMENTS <= MAX_STATEMENTS, "see PAGE");
 
-bool database_failed(const Store *store, Error *error)
-{
-    return fail(error, "%s", sqlite3_errmsg(store->database));
-}
+#define SQLITE_NOW "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)"
+#define POSTGRES_NOW "(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
+#define SQLITE_USING(index) " INDEXED BY " index
+#define POSTGRES_USING(index) ""
+#define SAME(sql)                                                                                            \
+    {                                                                                                        \
+        sql, sql                                                                                             \
+    }
+#define EACH(make)                                                                                           \
+    {                                                                                                        \
+        make(SQLITE_NOW, SQLITE_USING), make(POSTGRES_NOW, POSTGRES_USING)                                   \
+    }
+
+#define RECORDS "SELECT NULL, NULL, record FROM "
+#define UPSERT(key) " ON CONFLICT (" key ") DO UPDATE SET record = ?3"
+#define LEASE_END(now) "lease_end = CASE WHEN ?4 > 0 THEN " now " + ?4 ELSE 0 END"
+/* Ends the sessions that hold the cluster's row, such as that of a leader who was stopped in a transaction.
+ */
+#define EVICT(modes, condition)                                                                              \
+    "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE relation = 'cluster'::regclass AND pid <> "        \
+    "pg_backend_pid()"                                                                                       \
+    " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"                       \
+    " AND mode IN (" modes ") AND (SELECT " condition " FROM cluster)"
+
+#define CLAIMING(now, using)                                                                                 \
+    "UPDATE cluster SET epoch = epoch + 1, " LEASE_END(now) " WHERE lease_end < " now " RETURNING epoch"
+#define RENEWING(now, using) "UPDATE cluster SET " LEASE_END(now) " WHERE epoch = ?1 RETURNING epoch"
+#define ENLISTING(now, using)                                                                                \
+    "INSERT INTO controllers VALUES (?2, ?3, " now ")" UPSERT("name") ", seen = " now
+#define ENLISTED(now, using) RECORDS "controllers WHERE seen > " now " - ?4 ORDER BY name LIMIT 16"
+#define LIVE_JOBS(now, using) RECORDS "jobs" using("live_jobs") " WHERE live = 1 ORDER BY id"
+#define LIVE_STEPS(now, using) RECORDS "steps" using("live_steps") " WHERE live = 1"
+#define FAMILY(now, using)                                                                                   \
+    RECORDS "jobs WHERE id = ?1 AND array_id != ?1 UNION ALL SELECT * FROM (" RECORDS "jobs" using(          \
+        "jobs_by_array") " WHERE array_id = ?1 AND array_id != 0 AND id >= ?4 ORDER BY id " PAGE             \
+                         ") AS tasks"
+/* Among very many that have ended since, it is quicker to start from the first job there is. */
+#define EARLIEST(now, using)                                                                                 \
+    "SELECT min(id) FROM (SELECT min(id) AS id FROM jobs" using(                                             \
+        "live_jobs") " WHERE live = 1 UNION ALL"                                                             \
+                     " SELECT CASE WHEN count(*) < 2000000 THEN min(id) ELSE 1 END FROM (SELECT id FROM "    \
+                     "jobs" using("history_by_end") " WHERE live = 0 AND end_time >= ?5 LIMIT 2000000) AS "  \
+                                                    "ended) AS both_kinds"
+
+/* Parameters and columns are in the order of Values. One that a database has no text for does nothing there.
+ */
+static const struct {
+    const char *sql[DATABASES];
+    unsigned manner;
+} statements[STATEMENTS] = {
+    [BEGIN] = {{"BEGIN IMMEDIATE", "BEGIN"}},
+    [BEGIN_READING] = {{"BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ"}},
+    [COMMIT] = {SAME("COMMIT")},
+    [TIDY] = {{"PRAGMA wal_checkpoint(PASSIVE)", NULL}},
+    [HAS_TABLES] = {{"SELECT count(*) FROM sqlite_master", "SELECT count(to_regclass('cluster'))"}},
+    [GET_FORMAT] = {SAME("SELECT format FROM cluster")},
+    /* The epoch is a key, so this lock keeps out a new epoch but not the renewal of a lease. */
+    [FENCE] = {{"SELECT epoch FROM cluster", "SELECT epoch FROM cluster FOR KEY SHARE"}},
+    [EVICT_EXPIRED] = {{NULL, EVICT("'RowShareLock'", "lease_end < " POSTGRES_NOW)}},
+    [EVICT_OWN] = {{NULL, EVICT("'RowShareLock'", "epoch = ?1")}},
+    [SETTLE] = {{NULL, "SELECT epoch FROM cluster WHERE epoch = ?1 FOR UPDATE"}},
+    [CLAIM] = {EACH(CLAIMING)},
+    [RENEW] = {EACH(RENEWING)},
+    [GET_TENURE] = {SAME(
+        "SELECT epoch, NULL, NULL, incarnation, skipped_job, (SELECT max(id) FROM jobs) FROM cluster")},
+    [REINCARNATE] = {SAME("UPDATE cluster SET incarnation = ?1, skipped_job = ?4")},
+    [PUT_CONTROLLER] = {EACH(ENLISTING)},
+    [LIST_CONTROLLERS] = {EACH(ENLISTED)},
+
+    [PUT_CONFIG] = {SAME("UPDATE cluster SET config = ?3"), DEFERRED},
+    [PUT_NODE] = {SAME("INSERT INTO nodes VALUES (?2, ?3)" UPSERT("name")), DEFERRED},
+    [DROP_NODE] = {SAME("DELETE FROM nodes WHERE name = ?2"), DEFERRED},
+    [PUT_BLOB] = {SAME("INSERT INTO blobs VALUES (?1, ?3)" UPSERT("id")), DEFERRED},
+    [DROP_BLOB] = {SAME("DELETE FROM blobs WHERE id = ?1"), DEFERRED},
+    [PUT_JOB] = {SAME("INSERT INTO jobs VALUES (?1, ?2, ?6, ?4, ?5, ?3)" UPSERT("id") ", end_time = ?5"),
+                 DEFERRED},
+    [RETIRE_JOB] = {SAME("UPDATE jobs SET live = 0 WHERE id = ?1"), DEFERRED},
+    [PUT_STEP] = {SAME("INSERT INTO steps VALUES (?1, ?2, ?4, ?3)" UPSERT("job, name") ", live = ?4"),
+                  DEFERRED},
+    [PUT_EARLIER_RUN] = {SAME("INSERT INTO earlier_runs VALUES (?1, ?4, ?3)" UPSERT("job, attempt")),
+                         DEFERRED},
+    [PUT_CHARGE] = {SAME("INSERT INTO charges VALUES (?2, ?3)" UPSERT("name")), DEFERRED},
+    [PUT_CLUSTER] = {SAME("UPDATE cluster SET epoch = ?1, config = ?3, incarnation = ?4, skipped_job = ?5"),
+                     DEFERRED},
+
+    [LOAD_CONFIG] = {SAME("SELECT NULL, NULL, config FROM cluster WHERE length(config) > 0")},
+    [LOAD_NODES] = {SAME("SELECT NULL, name, record FROM nodes"), STREAMED},
+    [LOAD_BLOBS] = {SAME("SELECT id, NULL, record FROM blobs"), STREAMED},
+    [LOAD_CHARGES] = {SAME("SELECT NULL, name, record FROM charges"), STREAMED},
+    [LOAD_JOBS] = {EACH(LIVE_JOBS), STREAMED},
+    [LOAD_STEPS] = {EACH(LIVE_STEPS), STREAMED},
+    [ALL_JOBS] = {SAME("SELECT id, token, record, array_id, end_time, live FROM jobs"), STREAMED},
+    [ALL_STEPS] = {SAME("SELECT job, name, record, live FROM steps"), STREAMED},
+    [ALL_EARLIER_RUNS] = {SAME("SELECT job, NULL, record, attempt FROM earlier_runs"), STREAMED},
+    [ALL_OF_CLUSTER] = {SAME("SELECT epoch, NULL, config, incarnation, skipped_job FROM cluster")},
+
+    [JOB_BY_ID] = {SAME(RECORDS "jobs WHERE id = ?1")},
+    [JOB_BY_TOKEN] = {SAME(RECORDS "jobs WHERE token = ?2 AND token != ''")},
+    [JOB_OR_TASKS] = {EACH(FAMILY)},
+    [JOBS_SINCE] = {SAME(RECORDS "jobs WHERE id >= ?1 AND id < ?4 AND end_time >= ?5 ORDER BY id " PAGE)},
+    [FIRST_SINCE] = {EACH(EARLIEST)},
+    [LAST_JOB] = {SAME("SELECT max(id) FROM jobs")},
+    [STEPS_OF_JOB] = {SAME(RECORDS "steps WHERE job = ?1")},
+    [EARLIER_RUNS_OF_JOB] = {SAME(RECORDS "earlier_runs WHERE job = ?1 ORDER BY attempt")},
+};
 
 bool query(Store *store, Statement which, Values values, RowReader *read, void *context, Error *error)
 {
-    SCRATCH(scratch);
-    sqlite3_stmt *statement = store->statements[which];
-    Bytes record = values.record ? message_pack(&scratch, values.record) : (Bytes){0};
-    int parameters = sqlite3_bind_parameter_count(statement);
-    bool ok =
-        (parameters < 1 || sqlite3_bind_int64(statement, 1, (sqlite3_int64)values.number) == SQLITE_OK) &&
-        (parameters < 2 || sqlite3_bind_text(statement, 2, values.name, -1, SQLITE_STATIC) == SQLITE_OK) &&
-        (parameters < 3 ||
-         sqlite3_bind_blob64(statement, 3, record.data, record.len, SQLITE_STATIC) == SQLITE_OK) &&
-        (parameters < 4 || sqlite3_bind_int64(statement, 4, values.second) == SQLITE_OK) &&
-        (parameters < 5 || sqlite3_bind_int64(statement, 5, values.third) == SQLITE_OK);
-    ok = ok || database_failed(store, error);
-    for (int result; ok && (result = sqlite3_step(statement)) != SQLITE_DONE;)
-        ok = result == SQLITE_ROW && read ? read(statement, context, error) : database_failed(store, error);
-    sqlite3_reset(statement);
-    sqlite3_clear_bindings(statement);
-    return ok || error->kind == REFUSAL__ACCEPTED;
+    Query asked = {which,  statements[which].sql[store->driver->kind], values, statements[which].manner, read,
+                   context};
+    return !asked.sql || store->driver->query(store->connection, &asked, error) ||
+           error->kind == REFUSAL__ACCEPTED;
 }
 
-bool statements_prepare(Store *store, Error *error)
+static bool keep_numbers(const Values *row, void *numbers, Error *error)
 {
-    for (size_t i = 0; i < STATEMENTS; i++)
-        if (sqlite3_prepare_v3(store->database, sql[i], -1, SQLITE_PREPARE_PERSISTENT, &store->statements[i],
-                               NULL) != SQLITE_OK)
-            return database_failed(store, error);
+    *(Values *)numbers = (Values){row->number, .second = row->second, row->third, row->fourth};
     return true;
 }
 
-bool read_number(sqlite3_stmt *statement, void *number, Error *error)
+bool query_numbers(Store *store, Statement which, Values values, Values *numbers, Error *error)
 {
-    *(uint64_t *)number = (uint64_t)sqlite3_column_int64(statement, 0);
-    return true;
+    *numbers = (Values){0};
+    return query(store, which, values, keep_numbers, numbers, error);
 }
 
-void *read_row_record(Arena *arena, sqlite3_stmt *statement, const ProtobufCMessageDescriptor *type,
-                      Error *error)
+bool run(Store *store, Statement which, Values values, Error *error)
 {
-    Bytes bytes = {.data = (uint8_t *)sqlite3_column_blob(statement, 0)};
-    bytes.len = (size_t)sqlite3_column_bytes(statement, 0);
-    return message_unpack(arena, type, bytes) ?: fail_null(error, "a %s record is damaged", type->short_name);
+    return query(store, which, values, NULL, NULL, error);
+}
+
+bool end_transaction(Store *store, bool ok, Error *error)
+{
+    if (ok && run(store, COMMIT, (Values){0}, error))
+        return true;
+    store->driver->abandon(store->connection);
+    return false;
+}
+
+void *row_record(Arena *arena, const Values *row, const ProtobufCMessageDescriptor *type, Error *error)
+{
+    return message_unpack(arena, type, row->record)
+               ?: fail_null(error, "a %s record is damaged", type->short_name);
 }

@@ -1,19 +1,29 @@
-/* The store's prepared statements, and running one. */
+/* The store's statements, and running one. */
 #pragma once
 
-#include <sqlite3.h>
-
-#include "base/error.h"
-#include "base/message.h"
+#include "store/driver.h"
 #include "store/store.h"
+
+/* One more than this is asked for, to see where the next page starts. */
+#define PAGE_JOBS 250
 
 typedef enum {
     BEGIN,
+    BEGIN_READING,
     COMMIT,
-    ROLLBACK,
-    NEXT_EPOCH,
-    GET_EPOCH,
+    TIDY,
+    HAS_TABLES,
+    GET_FORMAT,
+    FENCE,
+    EVICT_EXPIRED,
+    EVICT_OWN,
+    SETTLE,
+    CLAIM,
+    RENEW,
     GET_TENURE,
+    REINCARNATE,
+    PUT_CONTROLLER,
+    LIST_CONTROLLERS,
     PUT_CONFIG,
     PUT_NODE,
     DROP_NODE,
@@ -21,16 +31,20 @@ typedef enum {
     DROP_BLOB,
     PUT_JOB,
     RETIRE_JOB,
-    PUT_LIVE_STEP,
-    PUT_ENDED_STEP,
+    PUT_STEP,
     PUT_EARLIER_RUN,
     PUT_CHARGE,
+    PUT_CLUSTER,
     LOAD_CONFIG,
     LOAD_CHARGES,
     LOAD_NODES,
     LOAD_BLOBS,
     LOAD_JOBS,
     LOAD_STEPS,
+    ALL_JOBS,
+    ALL_STEPS,
+    ALL_EARLIER_RUNS,
+    ALL_OF_CLUSTER,
     JOB_BY_ID,
     JOB_BY_TOKEN,
     JOB_OR_TASKS,
@@ -43,28 +57,22 @@ typedef enum {
 } Statement;
 
 struct Store {
-    sqlite3 *database;
-    sqlite3_stmt *statements[STATEMENTS];
+    const Driver *driver;
+    void *connection;
     uint64_t epoch;
 };
 
-typedef struct {
-    uint64_t number;
-    const char *name;
-    const ProtobufCMessage *record;
-    int64_t second, third;
-} Values;
+struct Change {
+    Statement statement;
+    Values values;
+};
 
-/* Reads the row that `statement` is on. To stop early, it fails with the kind ACCEPTED. */
-typedef bool RowReader(sqlite3_stmt *statement, void *context, Error *error);
-
-MUST_CHECK bool statements_prepare(Store *store, Error *error);
 MUST_CHECK bool query(Store *store, Statement which, Values values, RowReader *read, void *context,
                       Error *error);
-
-/* From the first column: a uint64_t, and a record. */
-RowReader read_number;
-MUST_CHECK void *read_row_record(Arena *arena, sqlite3_stmt *statement,
-                                 const ProtobufCMessageDescriptor *type, Error *error);
-
-bool database_failed(const Store *store, Error *error);
+/* The numbers of its last row; all 0 if it has none. */
+MUST_CHECK bool query_numbers(Store *store, Statement which, Values values, Values *numbers, Error *error);
+MUST_CHECK bool run(Store *store, Statement which, Values values, Error *error);
+/* Commits if `ok`, and otherwise or on failure leaves nothing changed. */
+MUST_CHECK bool end_transaction(Store *store, bool ok, Error *error);
+MUST_CHECK void *row_record(Arena *arena, const Values *row, const ProtobufCMessageDescriptor *type,
+                            Error *error);

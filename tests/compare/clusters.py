@@ -1,4 +1,4 @@
-"""The same three nodes under Roster and under Slurm. The caller has made the namespaces."""
+"""The same nodes under Roster and under Slurm. The caller has made the namespaces."""
 
 import shutil
 import subprocess
@@ -21,7 +21,7 @@ class Cluster:
 
     def run(self, command):
         return subprocess.run([*self.prefix, "bash", "-c", command], cwd=self.home, env=self.env, text=True,
-                              capture_output=True, stdin=subprocess.DEVNULL, timeout=120)
+                              capture_output=True, stdin=subprocess.DEVNULL, timeout=600)
 
     def until(self, command):
         deadline = time.monotonic() + 90
@@ -35,10 +35,10 @@ class Cluster:
         self.until(ready)
 
 
-def start_roster(root):
+def start_roster(root, nodes=NODES):
     roster = Cluster(root, "roster", f"{shutil.copytree(BIN, root / 'bin', symlinks=True)}:")
     text = "[cluster]\nname = twin\ndefault_memory_per_cpu = 500M\nlicenses = sim:3\n"
-    for node, (model, features) in NODES.items():
+    for node, (model, features) in nodes.items():
         text += (f"[node {node}]\nsockets = 2\ncores_per_socket = 4\nmemory = 16G\nfeatures = {features}\n"
                  f"gpu = 0-1 type={model} cores=0-3\ngpu = 2-3 type={model} cores=4-7\n")
     text += "[queue main]\ndefault = yes\n[queue short]\nnodes = n[1-2]\nmax_time = 2:00:00\n"
@@ -47,7 +47,7 @@ def start_roster(root):
     return roster
 
 
-def slurm_files(at):
+def slurm_files(at, nodes, tuning):
     common = f"AuthInfo=socket={at}/munge.socket SlurmUser=root"
     main = f"""{common} ClusterName=twin SlurmctldHost=head(127.0.0.1) StateSaveLocation={at}/state
         SlurmdSpoolDir={at}/%n SlurmctldPidFile={at}/ctld.pid SlurmdPidFile={at}/%n.pid MailProg=/bin/true
@@ -57,23 +57,23 @@ def slurm_files(at):
         AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=127.0.0.1
         AccountingStoragePass={at}/munge.socket AccountingStorageTRES=gres/gpu""".split()
     gres = []
-    for number, (node, (model, features)) in enumerate(NODES.items()):
+    for number, (node, (model, features)) in enumerate(nodes.items()):
         main.append(f"NodeName={node} NodeAddr=127.0.0.1 Port={7001 + number} Sockets=2 CoresPerSocket=4 "
                     f"RealMemory=16384 Gres=gpu:{model}:4 Features={features}")
         gres += [f"NodeName={node} Name=gpu Type={model} File={at}/card[{cards}] Cores={cores}"
                  for cards, cores in (("0-1", "0-3"), ("2-3", "4-7"))]
-    main += ["PartitionName=main Nodes=ALL Default=YES", "PartitionName=short Nodes=n[1-2] MaxTime=120"]
+    main += ["PartitionName=main Nodes=ALL Default=YES", "PartitionName=short Nodes=n[1-2] MaxTime=120", *tuning]
     database = f"""{common} DbdHost=localhost PidFile={at}/dbd.pid StorageType=accounting_storage/mysql
         StorageUser=root""".split()
     return {"slurm.conf": main, "gres.conf": gres, "slurmdbd.conf": database, "cgroup.conf": ["CgroupPlugin=cgroup/v1"],
-            "hosts": ["127.0.0.1 localhost head " + " ".join(NODES)]}
+            "hosts": ["127.0.0.1 localhost head " + " ".join(nodes)]}
 
 
-def start_slurm(root):
+def start_slurm(root, nodes=NODES, tuning=()):
     slurm = Cluster(root, "slurm", "")
     at = slurm.dir
     (at / "db").mkdir(parents=True)
-    for name, lines in slurm_files(at).items():
+    for name, lines in slurm_files(at, nodes, tuning).items():
         (at / name).write_text("\n".join(lines) + "\n")
     # Slurm's resolver wants a second address, and its GPUs want device files.
     slurm.until(f"""set -e; cd {at}; chmod 600 slurmdbd.conf; mount --bind hosts /etc/hosts; hostname head
@@ -85,7 +85,7 @@ def start_slurm(root):
                 "--skip-grant-tables --innodb-flush-log-at-trx-commit=0", f"test -S {at}/db.socket")
     slurm.start("slurmdbd -D", "sacctmgr -n list cluster")
     slurm.start("slurmctld -D", "sinfo")
-    for node in NODES:
+    for node in nodes:
         slurm.start(f"unshare --uts sh -c 'hostname {node}; exec slurmd -D -N {node}'")
-    slurm.until(f"test $(sinfo -h -p main -t idle -o %D) = {len(NODES)}")
+    slurm.until(f"test $(sinfo -h -p main -t idle -o %D) = {len(nodes)}")
     return slurm

@@ -68,9 +68,9 @@ def test_accounts_are_kept_and_charged(own):
     assert own("sacctmgr -nP show account physics") == "physics|dark matter|physics"
     own(f"sacctmgr -i modify user where name={me} set defaultaccount=optics")
     own("roster config show >saved.conf && roster config apply saved.conf")
-    job_id = own.occupy("-n 8")
+    job_id = own.occupy("--gres=gpu:4")
     assert own.job(job_id)["Account"] == "optics"
-    until(lambda: int(own("sshare -nPU -A optics -o rawusage")) >= 8, "the charge")
+    until(lambda: int(own("sshare -nPU -A optics -o rawusage")) >= 4, "the charge")
     own.release()
     own.reach(job_id, "COMPLETED")
     rows = own("sshare -nP -A physics,optics -o account,user,rawusage").splitlines()

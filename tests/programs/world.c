@@ -32,6 +32,7 @@ int main(int count, char **words)
     MPI_Init(&count, &words);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
+    MPI_Barrier(MPI_COMM_WORLD); /* so that no rank is still starting when another dies */
     if (rank == 1 && strcmp(mode, "die") == 0)
         raise(SIGKILL);
     if (rank == 1 % size && strcmp(mode, "abort") == 0)

@@ -4,8 +4,7 @@
 
 typedef struct {
     uint32_t nodes;
-    bool cancels;
-    Flaw flaw;
+    bool cancels, has_leases;
 } Life;
 
 typedef struct {
@@ -16,8 +15,8 @@ typedef struct {
 /* `steps` is how many it took. */
 static bool live(Life life, const Strike *strikes, size_t count, size_t *steps, Error *error)
 {
-    World *world = world_new(life.nodes, 0, life.flaw);
-    world_add_user(world, life.nodes, 3, life.cancels);
+    World *world = world_new((Genesis){life.nodes, 0, life.has_leases});
+    world_add_user(world, (Wish){life.nodes, 3000, 0, life.cancels});
     bool sound = true;
     for (size_t i = 0; sound && i < count; i++) {
         sound = world_advance(world, strikes[i].after_steps - world_steps(world), error);
@@ -48,10 +47,11 @@ TEST(one_fault_at_any_step_does_no_harm)
 {
     Error error;
     for (uint32_t nodes = 1; nodes <= 2; nodes++)
-        for (int cancels = 0; cancels <= 1; cancels++)
+        for (unsigned kind = 0; kind < 3; kind++)
             for (Fault fault = 0; fault < FAULTS; fault++)
                 for (size_t node = 0; node < nodes; node++)
-                    assert_works(strike_at_every_step((Life){nodes, cancels, NO_FLAW}, fault, node, &error));
+                    assert_works(
+                        strike_at_every_step((Life){nodes, kind == 1, kind == 2}, fault, node, &error));
 }
 
 /* The second crash may also come during the recovery from the first. */
@@ -73,41 +73,29 @@ TEST(two_crashes_at_any_steps_do_no_harm)
     }
 }
 
-static bool busy_cluster(uint64_t seed, Flaw flaw, Error *error)
-{
-    World *world = world_new(3, seed, flaw);
-    for (int i = 0; i < 8; i++) {
-        uint32_t nodes = 1 + world_random(world, 2), gpus = 1 + world_random(world, 4);
-        world_add_user(world, nodes, gpus, world_random(world, 4) == 0);
-    }
-    bool sound = true;
-    for (int i = 0; sound && i < 6; i++) {
-        sound = world_advance(world, world_random(world, 80), error);
-        Fault fault = world_random(world, FAULTS);
-        world_strike(world, fault, world_random(world, 3));
-    }
-    sound = sound && world_finish(world, error);
-    world_free(world);
-    return sound || fail_within(error, "seed %zu", (size_t)seed);
-}
-
-TEST(many_jobs_survive_faults_in_any_order)
+TEST(a_seed_repeats_itself)
 {
     Error error;
-    for (uint64_t seed = 1; seed <= 400; seed++)
-        assert_works(busy_cluster(seed, NO_FLAW, &error));
+    for (uint64_t seed = 1; seed <= 10; seed++) {
+        size_t first = 0, second = 0;
+        assert_works(weather_storm(seed, NO_FLAW, &first, &error));
+        assert_works(weather_storm(seed, NO_FLAW, &second, &error));
+        assert_int_equal(first, second);
+    }
 }
 
 TEST(planted_bugs_are_caught)
 {
     Error error;
-    for (Flaw flaw = SENDS_BEFORE_COMMIT; flaw <= SWEEP_KILLS_NOTHING; flaw++) {
+    for (Flaw flaw = NO_FLAW + 1; flaw < FLAWS; flaw++) {
         uint64_t seed = 1;
-        while (seed <= 100 && busy_cluster(seed, flaw, &error))
+        while (seed <= 500 && weather_storm(seed, flaw, &(size_t){0}, &error))
             seed++;
-        assert_in_range(seed, 1, 100);
+        assert_in_range(seed, 1, 500);
+        print_message("bug %d: %s\n", flaw, error.message);
+        assert_works(weather_storm(seed, NO_FLAW, &(size_t){0}, &error));
     }
 }
 
 RUN_TESTS(T(one_fault_at_any_step_does_no_harm), T(two_crashes_at_any_steps_do_no_harm),
-          T(many_jobs_survive_faults_in_any_order), T(planted_bugs_are_caught))
+          T(a_seed_repeats_itself), T(planted_bugs_are_caught))

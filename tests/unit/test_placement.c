@@ -60,7 +60,7 @@ TEST(refusals_give_the_numbers)
     Error error;
     for (size_t i = 0; i < LENGTH(cases); i++)
         assert_refused(try_submitting(&lab, 1, cases[i][0], &error), cases[i][1]);
-    assert_null(lab.workload.by_id);
+    assert_null(lab.workload.jobs.leaves);
 }
 
 TEST(small_jobs_pack_so_that_large_ones_fit)

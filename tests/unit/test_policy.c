@@ -496,7 +496,7 @@ TEST(no_job_that_could_start_is_left_waiting)
         uint64_t seed = round;
         for (int step = 0; step < 80; step++) {
             stir(&lab, &seed);
-            for (const LiveJob *job = lab.workload.by_id; job; job = job->hh.next) {
+            JOBS_FOREACH (job, &lab.workload, 0) {
                 Error why;
                 if (job->tickets && explain_wait(&lab.workload, job, lab.now, &why) &&
                     strstr(why.message, "about to be considered"))

@@ -295,16 +295,30 @@ json_t *history_document(Arena *arena, const void *item)
     return json_from(members, LENGTH(members));
 }
 
-void print_document(const char *key, Listing rows, Documenter *document)
+void document_open(const char *key)
 {
     printf(
         "{\"meta\": {\"plugin\": {\"type\": \"openapi/v0.0.38\"}, \"Slurm\": {\"release\": \"" SLURM_RELEASE
         "\", \"version\": {\"major\": 22, \"minor\": 5, \"micro\": 8}}},\n\"errors\": [],\n\"%s\": [",
         key);
-    for (size_t i = 0; i < rows.count; i++) {
-        SCRATCH(scratch);
-        fputs(i ? ",\n" : "\n", stdout);
-        json_print(document(&scratch, rows.items[i]), JSON_INDENT(2));
-    }
+}
+
+void document_add(const void *row, Documenter *document, size_t *count)
+{
+    SCRATCH(scratch);
+    fputs(++*count > 1 ? ",\n" : "\n", stdout);
+    json_print(document(&scratch, row), JSON_INDENT(2));
+}
+
+void document_close(void)
+{
     puts("]}");
+}
+
+void print_document(const char *key, Listing rows, Documenter *document)
+{
+    document_open(key);
+    for (size_t printed = 0; printed < rows.count;)
+        document_add(rows.items[printed], document, &printed);
+    document_close();
 }

@@ -12,3 +12,7 @@ Documenter history_document; /* of a JobView with its steps, as sacct gives it *
 
 /* The rows are the list called `key`. */
 void print_document(const char *key, Listing rows, Documenter *document);
+/* The same a row at a time. `count` starts at 0. */
+void document_open(const char *key);
+void document_add(const void *row, Documenter *document, size_t *count);
+void document_close(void);

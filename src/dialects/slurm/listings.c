@@ -46,13 +46,18 @@ bool appearance_layout(Arena *arena, const Appearance *look, ColumnTable table, 
     return read || fail(error, "Invalid format specification: %s (--help lists them)", error->message);
 }
 
+void appearance_date(const Appearance *look)
+{
+    char date[32];
+    if ((look->is_long || look->every_s) && !look->no_titles && ctime_r(&(time_t){time(NULL)}, date))
+        fputs(date, stdout);
+}
+
 bool appearance_print(const Appearance *look, ColumnTable table, Layout layout, Listing rows, Error *error)
 {
     if (look->sort && !listing_sort(rows, table, look->sort, error))
         return fail_within(error, "%s", "Invalid sort specification");
-    char date[32];
-    if ((look->is_long || look->every_s) && !look->no_titles && ctime_r(&(time_t){time(NULL)}, date))
-        fputs(date, stdout);
+    appearance_date(look);
     listing_print(rows, layout, !look->no_titles);
     return true;
 }

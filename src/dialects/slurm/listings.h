@@ -43,6 +43,8 @@ bool appearance_repeats(const Appearance *look);
 MUST_CHECK bool appearance_layout(Arena *arena, const Appearance *look, ColumnTable table, const char *usual,
                                   Layout *layout, Error *error);
 
+/* The line above the titles, if one is due. */
+void appearance_date(const Appearance *look);
 MUST_CHECK bool appearance_print(const Appearance *look, ColumnTable table, Layout layout, Listing rows,
                                  Error *error);
 

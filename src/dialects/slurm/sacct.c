@@ -7,6 +7,7 @@
 #include "base/moments.h"
 #include "base/system.h"
 #include "client/client.h"
+#include "client/long_listing.h"
 #include "dialects/slurm/commands.h"
 #include "dialects/slurm/documents.h"
 #include "dialects/slurm/listings.h"
@@ -133,48 +134,60 @@ static void cut_to_window(Arena *arena, const Settings *settings, Job *job)
     }
 }
 
-static int in_order_of_ids(const void *first, const void *second)
+typedef struct {
+    const Settings *settings;
+    JobRefs steps; /* if any are named */
+    LongListing rows;
+    int64_t tasks_to_come; /* of the arrays that have been met */
+    size_t pages, documents;
+} Gathering;
+
+static bool add_rows(Gathering *gathering, const JobView *view, Error *error)
 {
-    const Job *a = (*(JobView *const *)first)->job, *b = (*(JobView *const *)second)->job;
-    return COMPARE(job_submitted_id(a), job_submitted_id(b)) ?: COMPARE(!a->start_time && !a->restarts, !b->start_time && !b->restarts)
-           ?: (a->array && b->array ? COMPARE(indexes_first(a->request->array), indexes_first(b->request->array)) : 0)
-           ?: COMPARE(a->restarts, b->restarts);
+    SCRATCH(scratch);
+    const Job *job = view->job;
+    Listing rows = {0};
+    if (refs_mean_step(gathering->steps, job, ""))
+        APPEND(&scratch, rows.items, rows.count,
+               arena_copy(&scratch, &(StepRow){.view = view}, sizeof(StepRow)));
+    if (!gathering->settings->only_jobs)
+        add_step_rows(&scratch, &rows, view, gathering->steps);
+    for (size_t i = 0; i < rows.count; i++) {
+        ((StepRow *)rows.items[i])->unit = gathering->settings->unit;
+        Place place = {.numbers = {(int64_t)job_submitted_id(job), !job->start_time && !job->restarts,
+                                   job->array ? indexes_first(job->request->array) : 0, job->restarts,
+                                   (int64_t)i}};
+        if (!long_listing_add(&gathering->rows, rows.items[i], place, error))
+            return false;
+    }
+    return true;
 }
 
-/* A task that was named both by its own id and by its array's has come twice. */
-static Listing jobs_in_order(Arena *arena, const Settings *settings, const Reply *reply)
+/* Jobs come by their own ids, and an array's tasks are shown together, so rows are held back while more may
+ * come. */
+static bool read_page(const Reply *page, void *context, Error *error)
 {
-    Listing jobs = {0};
-    if (reply->n_jobs)
-        qsort(reply->jobs, reply->n_jobs, sizeof *reply->jobs, in_order_of_ids);
-    for (size_t i = 0; i < reply->n_jobs; i++) {
-        if ((i && !in_order_of_ids(&reply->jobs[i - 1], &reply->jobs[i])) ||
-            !is_wanted(settings, reply->jobs[i]))
+    SCRATCH(scratch);
+    Gathering *gathering = context;
+    const Settings *settings = gathering->settings;
+    if (settings->as_json && !gathering->pages++)
+        document_open("jobs");
+    for (size_t i = 0; i < page->n_jobs; i++) {
+        Job *job = page->jobs[i]->job;
+        if (job->array)
+            gathering->tasks_to_come += (int64_t)(job->id == job->array->id ? job->array->count : 0) -
+                                        indexes_count(job->request->array);
+        if (!is_wanted(settings, page->jobs[i]))
             continue;
         if (settings->truncate)
-            cut_to_window(arena, settings, reply->jobs[i]->job);
-        APPEND(arena, jobs.items, jobs.count, reply->jobs[i]);
+            cut_to_window(&scratch, settings, job);
+        if (settings->as_json)
+            document_add(page->jobs[i], history_document, &gathering->documents);
+        else if (!add_rows(gathering, page->jobs[i], error))
+            return false;
     }
-    return jobs;
-}
-
-static Listing rows_of(Arena *arena, const Settings *settings, Listing jobs)
-{
-    Listing rows = {0};
-    JobRefs steps = {0};
-    for (size_t i = 0; i < settings->jobs.ids.count; i++)
-        steps = settings->jobs.ids.items[i].step ? settings->jobs.ids : steps;
-    for (size_t i = 0; i < jobs.count; i++) {
-        const JobView *view = jobs.items[i];
-        if (refs_mean_step(steps, view->job, ""))
-            APPEND(arena, rows.items, rows.count,
-                   arena_copy(arena, &(StepRow){.view = view}, sizeof(StepRow)));
-        if (!settings->only_jobs)
-            add_step_rows(arena, &rows, view, steps);
-    }
-    for (size_t i = 0; i < rows.count; i++)
-        ((StepRow *)rows.items[i])->unit = settings->unit;
-    return rows;
+    bool is_settled = !page->cursor || (!gathering->tasks_to_come && !settings->jobs.ids.count);
+    return settings->as_json || !is_settled || long_listing_flush(&gathering->rows, error);
 }
 
 static bool list(Arena *arena, Settings *settings, Error *error)
@@ -197,16 +210,17 @@ static bool list(Arena *arena, Settings *settings, Error *error)
     query.steps = !settings->only_jobs;
     query.since = settings->from;
     query.earlier_runs = settings->earlier_runs;
-    const Reply *reply =
-        query.filter ? call_cluster(arena, CALL(LIST_JOBS, .list_jobs = &query), error) : NULL;
-    if (!reply)
-        return false;
-    Listing jobs = jobs_in_order(arena, settings, reply);
-    if (settings->as_json)
-        print_document("jobs", jobs, history_document);
-    else
-        report_print(rows_of(arena, settings, jobs), layout, settings->style);
-    return true;
+    Gathering gathering = {
+        settings,
+        .rows = {.layout = layout, .style = &settings->style, .with_titles = !settings->style.no_titles}};
+    for (size_t i = 0; i < choice->ids.count; i++)
+        gathering.steps = choice->ids.items[i].step ? choice->ids : gathering.steps;
+    bool listed = query.filter && call_for_pages(route_to(arena, NULL), CALL(LIST_JOBS, .list_jobs = &query),
+                                                 read_page, &gathering, error);
+    if (listed && settings->as_json)
+        document_close();
+    long_listing_clear(&gathering.rows);
+    return listed;
 }
 
 int sacct_main(Arena *arena, Strings words, Error *error)

@@ -3,6 +3,7 @@
 
 #include "base/indexes.h"
 #include "client/client.h"
+#include "client/long_listing.h"
 #include "dialects/slurm/commands.h"
 #include "dialects/slurm/documents.h"
 #include "dialects/slurm/filters.h"
@@ -15,6 +16,8 @@
 #define START_FORMAT "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R"
 #define STEPS_FORMAT "%.15i %.8j %.9P %.8u %.9M %N"
 #define STATE_FORMAT "%.18i %.2t"
+/* The columns that a brief listing has all that is needed for. */
+#define BRIEF_COLUMNS "iAFKjPuUgGaqtTrRNBnxDCcmbfEvWhyMlL"
 
 typedef struct {
     JobChoice jobs;
@@ -65,37 +68,68 @@ static const Option options[] = {
     IGNORED_OPTION("priority", 'P', NULL),
 };
 
-static int in_usual_order(const void *first, const void *second)
+typedef struct {
+    const Settings *settings;
+    LongListing rows;
+    size_t pages, documents;
+} Gathering;
+
+static Place usual_place(const JobView *view)
 {
-    const Job *a = (*(JobView *const *)first)->job, *b = (*(JobView *const *)second)->job;
-    return strcmp(a->request->queue, b->request->queue) ?: COMPARE(a->state, b->state) ?: COMPARE(a->request->hold > 0, b->request->hold > 0) ?: job_order(*(JobView *const *)first, *(JobView *const *)second);
+    const Job *job = view->job;
+    const Priority *priority = view->priority ?: &(Priority){.tier = UINT32_MAX};
+    return (Place){job->request->queue,
+                   {job->state, job->request->hold > 0, priority->tier, priority->order,
+                    (int64_t)job_submitted_id(job), job->array ? indexes_first(job->request->array) : 0}};
 }
 
-static void add_each_task(Arena *arena, Listing *rows, const JobView *view)
+static bool add_each_task(LongListing *rows, const JobView *view, Error *error)
 {
-    INDEXES_FOREACH (walk, view->job->request->array) {
-        JobView *task = arena_copy(arena, view, sizeof *view);
-        task->job = arena_copy(arena, view->job, sizeof(Job));
-        task->job->request = arena_copy(arena, view->job->request, sizeof(Request));
-        task->job->request->array = indexes_of_one(arena, walk.index);
-        APPEND(arena, rows->items, rows->count, task);
+    Request *request = view->job->request;
+    INDEXES_FOREACH (walk, request->array) {
+        SCRATCH(scratch);
+        request->array = indexes_of_one(&scratch, walk.index);
+        if (!long_listing_add(rows, view, usual_place(view), error))
+            return false;
     }
+    return true;
 }
 
-static Listing rows_of(Arena *arena, const Settings *settings, const Reply *reply)
+static bool add_rows(Gathering *gathering, const JobView *view, Error *error)
 {
-    Listing rows = {0};
-    if (reply->n_jobs)
-        qsort(reply->jobs, reply->n_jobs, sizeof *reply->jobs, in_usual_order);
-    for (size_t i = 0; i < reply->n_jobs; i++) {
-        if (settings->steps)
-            add_step_rows(arena, &rows, reply->jobs[i], settings->jobs.ids);
-        else if (settings->each_task && reply->jobs[i]->job->array)
-            add_each_task(arena, &rows, reply->jobs[i]);
-        else
-            APPEND(arena, rows.items, rows.count, reply->jobs[i]);
+    SCRATCH(scratch);
+    const Settings *settings = gathering->settings;
+    if (!settings->steps)
+        return settings->each_task && view->job->array
+                   ? add_each_task(&gathering->rows, view, error)
+                   : long_listing_add(&gathering->rows, view, usual_place(view), error);
+    Listing steps = {0};
+    add_step_rows(&scratch, &steps, view, settings->jobs.ids);
+    for (size_t i = 0; i < steps.count; i++)
+        if (!long_listing_add(&gathering->rows, steps.items[i], usual_place(view), error))
+            return false;
+    return true;
+}
+
+static bool read_page(const Reply *page, void *context, Error *error)
+{
+    Gathering *gathering = context;
+    bool as_json = gathering->settings->look.as_json;
+    if (as_json && !gathering->pages++)
+        document_open("jobs");
+    for (size_t i = 0; i < page->n_jobs; i++) {
+        if (as_json)
+            document_add(page->jobs[i], job_document, &gathering->documents);
+        else if (!add_rows(gathering, page->jobs[i], error))
+            return false;
     }
-    return rows;
+    return true;
+}
+
+static void ask_for(JobQuery *query, const Column *column)
+{
+    query->forecast |= column && column->letter && strchr("SY", column->letter);
+    query->brief &= !column || (column->letter && strchr(BRIEF_COLUMNS, column->letter));
 }
 
 static const char *usual_format(const Settings *settings)
@@ -120,24 +154,31 @@ static bool list(const Settings *settings, Error *error)
     query.filter = filter_from(&scratch, &settings->jobs, error);
     query.steps = settings->steps;
     query.explain = settings->look.names && strcasestr(settings->look.names, "system_comment");
-    Layout layout;
+    Gathering gathering = {settings, {.with_titles = !settings->look.no_titles}};
+    LongListing *rows = &gathering.rows;
     if (!query.filter || !appearance_layout(&scratch, &settings->look, columns_for(settings),
-                                            usual_format(settings), &layout, error))
+                                            usual_format(settings), &rows->layout, error))
         return false;
+    if (!sort_keys_parse(&scratch, columns_for(settings), settings->look.sort ?: "", &rows->keys, error))
+        return fail_within(error, "%s", "Invalid sort specification");
     query.forecast = settings->look.as_json;
-    for (size_t i = 0; i < layout.count; i++)
-        query.forecast |= layout.cells[i].column && layout.cells[i].column->letter &&
-                          strchr("SY", layout.cells[i].column->letter);
-    const Reply *reply = call_cluster(&scratch, CALL(LIST_JOBS, .list_jobs = &query), error);
-    if (!reply) {
+    query.brief = !settings->look.as_json && !settings->steps;
+    for (size_t i = 0; i < rows->layout.count; i++)
+        ask_for(&query, rows->layout.cells[i].column);
+    for (size_t i = 0; i < rows->keys.count; i++)
+        ask_for(&query, rows->keys.items[i].column);
+    bool listed = call_for_pages(route_to(&scratch, NULL), CALL(LIST_JOBS, .list_jobs = &query), read_page,
+                                 &gathering, error);
+    if (!listed) {
         explain_refusal("slurm_load_jobs error", error);
-        return false;
+    } else if (settings->look.as_json) {
+        document_close();
+    } else {
+        appearance_date(&settings->look);
+        listed = long_listing_flush(rows, error);
     }
-    if (!settings->look.as_json)
-        return appearance_print(&settings->look, columns_for(settings), layout,
-                                rows_of(&scratch, settings, reply), error);
-    print_document("jobs", (Listing){(void **)reply->jobs, reply->n_jobs}, job_document);
-    return true;
+    long_listing_clear(rows);
+    return listed;
 }
 
 int squeue_main(Arena *arena, Strings words, Error *error)
