@@ -43,6 +43,7 @@ void agent_free(Agent *agent)
         run_free(agent, agent->runs);
     relay_clear(agent);
     arena_clear(&agent->effects.arena);
+    arena_clear(&agent->hardware_arena);
     arena_clear(&agent->health_arena);
     arena_clear(&agent->arena);
     free(agent);
@@ -295,14 +296,31 @@ static void on_rejection(Agent *agent, const Order *order)
                    order->rejection->message);
 }
 
+static void remember_hardware(Agent *agent, const Launch *launch)
+{
+    Inventory hardware = INVENTORY__INIT;
+    hardware.cores = launch->cores;
+    hardware.n_cores = launch->n_cores;
+    hardware.items = launch->items;
+    hardware.n_items = launch->n_items;
+    arena_clear(&agent->hardware_arena);
+    agent->hardware = message_copy(&agent->hardware_arena, &hardware.base);
+}
+
 static void on_launch(Agent *agent, const Order *order)
 {
-    const Launch *launch = order->launch;
-    if (launch->epoch != agent->epoch || !launch->job || !launch->job->run ||
-        find_run(agent, launch->job->run))
+    Launch launch = *order->launch;
+    if (launch.n_cores)
+        remember_hardware(agent, &launch);
+    if (launch.epoch != agent->epoch || !agent->hardware || !launch.job || !launch.job->run ||
+        find_run(agent, launch.job->run))
         return;
-    add_run(agent, launch->job->run);
-    emit_for_run(agent, EFFECT_START, launch->job->run, &launch->base);
+    launch.cores = agent->hardware->cores;
+    launch.n_cores = agent->hardware->n_cores;
+    launch.items = agent->hardware->items;
+    launch.n_items = agent->hardware->n_items;
+    add_run(agent, launch.job->run);
+    emit_for_run(agent, EFFECT_START, launch.job->run, &launch.base);
 }
 
 static void on_stop(Agent *agent, const Order *order)

@@ -16,6 +16,8 @@ struct Agent {
     Machine *machine;
     Arena health_arena;
     Health *health; /* the latest, with any events that have yet to be reported */
+    Arena hardware_arena;
+    const Inventory *hardware; /* as the controller has last described it */
     struct Run *runs;
     Relay relay;
     enum {

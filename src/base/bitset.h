@@ -75,14 +75,18 @@ static inline Bitset bitset_common(const Bitset *a, const Bitset *b)
 
 static inline bool bitset_overlap(const Bitset *a, const Bitset *b)
 {
-    Bitset common = bitset_common(a, b);
-    return bitset_next(&common, 0) < BITSET_SIZE;
+    uint64_t common = 0;
+    for (size_t i = 0; i < BITSET_WORDS; i++)
+        common |= a->words[i] & b->words[i];
+    return common != 0;
 }
 
 static inline bool bitset_within(const Bitset *part, const Bitset *whole)
 {
-    Bitset outside = bitset_without(part, whole);
-    return bitset_next(&outside, 0) == BITSET_SIZE;
+    uint64_t outside = 0;
+    for (size_t i = 0; i < BITSET_WORDS; i++)
+        outside |= part->words[i] & ~whole->words[i];
+    return !outside;
 }
 
 Bitset bitset_below(size_t count);

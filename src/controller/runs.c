@@ -21,7 +21,7 @@ Holding *find_holding(const Node *node, const RunId *run)
     return NULL;
 }
 
-static void send_launch(Controller *controller, const Peer *peer, const Holding *holding)
+static void send_launch(Controller *controller, Peer *peer, const Holding *holding)
 {
     SCRATCH(scratch);
     const Site *site = controller->workload.cluster.site;
@@ -37,13 +37,18 @@ static void send_launch(Controller *controller, const Peer *peer, const Holding 
     }
     launch.cluster = (char *)site->name;
     launch.kill_wait_s = site->kill_wait_s;
-    launch.items = holding->node->hardware.inventory->items;
-    launch.n_items = holding->node->hardware.inventory->n_items;
+
     Capacity held = capacity_rounded_up(&holding->held);
     BITSET_FOREACH (index, &held.items)
         ADD(&scratch, &launch, granted, index);
-    launch.cores = holding->node->hardware.inventory->cores;
-    launch.n_cores = holding->node->hardware.inventory->n_cores;
+    if (peer->told_hardware != holding->node->descriptions) {
+        const Inventory *inventory = holding->node->hardware.inventory;
+        launch.cores = inventory->cores;
+        launch.n_cores = inventory->n_cores;
+        launch.items = inventory->items;
+        launch.n_items = inventory->n_items;
+        peer->told_hardware = holding->node->descriptions;
+    }
     NodeChores chores = site->chores;
     const Queue *queue = site_queue(site, job->request->queue);
     if (queue) {
@@ -83,7 +88,7 @@ static void send_pace(Controller *controller, const Peer *peer, Holding *holding
 
 void run_instruct(Controller *controller, Holding *holding)
 {
-    const Peer *peer = holding->node ? find_peer(controller, holding->node->peer) : NULL;
+    Peer *peer = holding->node ? find_peer(controller, holding->node->peer) : NULL;
     const Job *job = holding->job->record;
     if (!peer)
         return;

@@ -15,6 +15,7 @@ typedef struct {
     Node *node;    /* NULL until it has been welcomed */
     bool rejected; /* or dismissed: its link is to be closed */
     Millis heard, pulse;
+    uint64_t told_hardware; /* which of its node's descriptions */
     Arena arena, uses_arena;
     CardUses *card_uses;
     RunId **strays; /* as many as the node's count says */

@@ -56,6 +56,27 @@ const Inventory *node_discovered(const Node *node)
     return node && node->record->machine ? node->record->machine->inventory : NULL;
 }
 
+static void sum_up_block(Cluster *cluster, size_t block)
+{
+    const Glance *first = &cluster->glances[block * BLOCK_NODES],
+                 *end = &cluster->glances[MIN((block + 1) * BLOCK_NODES, cluster->node_count)];
+    Glance sum = *first;
+    for (const Glance *glance = first + 1; glance < end; glance++) {
+        sum.vacancy.memory_mib = MAX(sum.vacancy.memory_mib, glance->vacancy.memory_mib);
+        sum.vacancy.cpus = MAX(sum.vacancy.cpus, glance->vacancy.cpus);
+        sum.vacancy.gpus = MAX(sum.vacancy.gpus, glance->vacancy.gpus);
+        sum.kind = sum.kind == glance->kind ? sum.kind : MIXED_KINDS;
+        sum.is_idle |= glance->is_idle;
+    }
+    cluster->blocks[block] = sum;
+}
+
+static void sum_up_from(Cluster *cluster, size_t node)
+{
+    for (size_t block = node / BLOCK_NODES; block * BLOCK_NODES < cluster->node_count; block++)
+        sum_up_block(cluster, block);
+}
+
 /* Brings up to date all that follows from its holdings. */
 static void recount(Node *node)
 {
@@ -68,6 +89,7 @@ static void recount(Node *node)
     Glance *glance = &node->cluster->glances[node->index];
     glance->vacancy = vacancy_of(hardware, &node->free);
     glance->is_idle = !node->holdings;
+    sum_up_block(node->cluster, node->index / BLOCK_NODES);
 
     free(openings->items);
     *openings = (Openings){count ? allocate(count * sizeof(Opening)) : NULL, 0};
@@ -181,6 +203,7 @@ static void describe(Cluster *cluster, Node *node)
     const Site *site = cluster->site;
     bool login = node_is_login(node);
     arena_clear(&node->hardware_arena);
+    node->descriptions++;
     Hardware *hardware = &node->hardware;
     *hardware = hardware_describe(&node->hardware_arena, node_discovered(node),
                                   login ? NULL : site_node(site, node->name));
@@ -250,12 +273,15 @@ Node *cluster_ensure_node(Cluster *cluster, const char *name)
         arena_grow(&cluster->arena, cluster->glances, (cluster->node_count + 1) * sizeof(Glance));
     cluster->openings =
         arena_grow(&cluster->arena, cluster->openings, (cluster->node_count + 1) * sizeof(Openings));
+    cluster->blocks = arena_grow(&cluster->arena, cluster->blocks,
+                                 (cluster->node_count / BLOCK_NODES + 1) * sizeof(Glance));
     APPEND(&cluster->arena, cluster->nodes, cluster->node_count, node);
     for (size_t i = cluster->node_count - 1; i > node->index; i--)
         move_node(cluster, i - 1, i);
     cluster->nodes[node->index] = node;
     cluster->openings[node->index] = (Openings){0};
     describe(cluster, node);
+    sum_up_from(cluster, node->index);
     return node;
 }
 
@@ -294,6 +320,7 @@ void cluster_set_site(Cluster *cluster, Site *site, Arena *arena, Strings *dropp
         }
     }
     cluster->node_count = kept;
+    sum_up_from(cluster, 0);
     for (const NamedNode *named = site->nodes; named; named = named->hh.next)
         cluster_ensure_node(cluster, named->name);
 }

@@ -49,6 +49,7 @@ struct Node {
     char name[MAX_NAME_LENGTH + 1];
     Arena record_arena, hardware_arena;
     Hardware hardware;
+    uint64_t descriptions; /* how often that has been worked out */
     Bitset queues;
     Capacity free;
 };
@@ -67,6 +68,10 @@ typedef struct {
     uint32_t is_idle : 1;
 } Glance;
 
+/* The same of so many nodes in a row: the most that any has, and their kind if they have only one. */
+#define BLOCK_NODES 32
+#define MIXED_KINDS (UINT32_MAX >> 1)
+
 typedef struct {
     Opening *items; /* owned */
     size_t count;
@@ -78,6 +83,7 @@ struct Cluster {
     Glance *glances;
     Openings *openings;
     size_t node_count;
+    Glance *blocks;
     struct Kind *kinds;
     uint32_t kind_count;
     bool has_gpus;

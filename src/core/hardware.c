@@ -128,15 +128,35 @@ static Inventory *merge(Arena *arena, const Inventory *base, const NodeSettings 
     return inventory;
 }
 
+static uint32_t *tabulate_links(Arena *arena, const Inventory *inventory)
+{
+    uint32_t *table = NULL;
+    size_t count = inventory->n_items;
+    for (size_t from = 0; from < count; from++) {
+        const Item *item = inventory->items[from];
+        for (size_t i = 0; i < MIN(item->n_links, count); i++) {
+            table = table ?: arena_allocate(arena, count * count * sizeof *table);
+            for (size_t to = 0; to < count; to++)
+                if (equal(item->links[i]->peer, inventory->items[to]->id))
+                    table[from * count + to] = item->links[i]->mb_per_s;
+        }
+    }
+    return table;
+}
+
 Hardware hardware_describe(Arena *arena, const Inventory *discovered, const NodeSettings *settings)
 {
     static const Inventory unknown = INVENTORY__INIT;
     static const NodeSettings none = NODE_SETTINGS__INIT;
     settings = settings ?: &none;
-    Inventory *inventory = merge(arena, settings->topology ?: discovered ?: &unknown, settings);
+    const Inventory *base = settings->topology ?: discovered ?: &unknown;
+    bool is_changed = settings->memory_mib || settings->sockets || settings->cores_per_socket ||
+                      settings->threads_per_core || settings->n_gpus || settings->n_maps;
+    Inventory *inventory = is_changed ? merge(arena, base, settings) : (Inventory *)base;
     Hardware hardware = {
         .inventory = inventory,
         .near = arena_allocate(arena, inventory->n_items * sizeof(Bitset)),
+        .bandwidths = tabulate_links(arena, inventory),
         .features = STRINGS_OF(settings, features),
         .total = {.cores = bitset_below(inventory->n_cores), .memory_mib = inventory->memory_mib},
         .threads = inventory->n_cores ? inventory->cores[0]->threads : 0,

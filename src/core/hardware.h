@@ -9,9 +9,10 @@
 
 typedef struct {
     Inventory *inventory;
-    Bitset *near;        /* for each item, the cores next to it */
-    Bitset gpus, masked; /* items */
-    Bitset withheld;     /* the cards that are in trouble, and so not in `total` */
+    Bitset *near;         /* for each item, the cores next to it */
+    uint32_t *bandwidths; /* from each item to each; NULL if none has a link */
+    Bitset gpus, masked;  /* items */
+    Bitset withheld;      /* the cards that are in trouble, and so not in `total` */
     Strings features;
     Capacity total;
     uint32_t threads; /* of each core; 0 if they differ */

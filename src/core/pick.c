@@ -32,14 +32,6 @@ static bool is_better(Merit a, Merit b)
     return false;
 }
 
-static uint32_t bandwidth(const Item *from, const Item *to)
-{
-    for (size_t i = 0; i < from->n_links; i++)
-        if (equal(from->links[i]->peer, to->id))
-            return from->links[i]->mb_per_s;
-    return 0;
-}
-
 static bool are_neighbours(const Hardware *hardware, uint32_t a, uint32_t b)
 {
     return bitset_overlap(&hardware->near[a], &hardware->near[b]);
@@ -50,7 +42,7 @@ static void add_ties(const Hardware *hardware, const Bitset *set, uint32_t item,
 {
     BITSET_FOREACH (member, set) {
         merit->of[BANDWIDTH] +=
-            bandwidth(hardware->inventory->items[member], hardware->inventory->items[item]);
+            hardware->bandwidths ? hardware->bandwidths[member * hardware->inventory->n_items + item] : 0;
         merit->of[NEIGHBOURS] += are_neighbours(hardware, member, item);
     }
 }

@@ -127,36 +127,67 @@ static bool consider(Attempt *attempt, Node *node, bool required)
     return true;
 }
 
+typedef struct {
+    Vacancy needed;
+    bool all_idle;
+    uint32_t *idle_seen;    /* of each kind; UINT32_MAX once it is known not to do */
+    size_t enough, left[2]; /* of busy nodes, and of idle ones */
+} Sample;
+
+static bool has_had_plenty(Attempt *attempt, const Sample *sample, bool is_idle, uint32_t kind)
+{
+    uint32_t seen = is_idle && kind != MIXED_KINDS ? sample->idle_seen[kind] : 0;
+    bool plenty = !sample->left[is_idle] || seen >= MIN(sample->enough, UINT32_MAX);
+    attempt->has_skipped |= plenty && seen != UINT32_MAX;
+    return plenty;
+}
+
+static void sample_node(Attempt *attempt, Sample *sample, size_t index)
+{
+    const View *view = attempt->view;
+    Glance glance = attempt->cluster->glances[index];
+    bool is_idle = sample->all_idle || glance.is_idle;
+    if (!vacancy_covers(glance.vacancy, sample->needed) ||
+        (view->costs && view->costs[index] > view->ceiling) ||
+        has_had_plenty(attempt, sample, is_idle, glance.kind))
+        return;
+    Node *node = attempt->cluster->nodes[index];
+    if (hostlist_has(attempt->demand->required_nodes, node->name))
+        return;
+    /* What has been promised does not show in an idle cluster. */
+    bool is_typical = is_idle && (sample->all_idle ? !node->claimed : !is_spoken_for(node));
+    if (consider(attempt, node, false)) {
+        sample->left[is_idle]--;
+        sample->idle_seen[glance.kind] += is_typical;
+    } else if (is_typical && (view->kind == VIEW_IDLE || node_takes_jobs(node)) &&
+               is_allowed_by_name(node, attempt->demand, view)) {
+        sample->idle_seen[glance.kind] = UINT32_MAX;
+    }
+}
+
 /* Passes over the nodes that lack room at a glance, and those that there are plenty like. */
-static void sample(Attempt *attempt)
+static void sample_nodes(Attempt *attempt)
 {
     const Cluster *cluster = attempt->cluster;
     const Demand *demand = attempt->demand;
     const View *view = attempt->view;
-    bool by_vacancy = view->kind == VIEW_FREE || view->kind == VIEW_NOW, all_idle = !is_now(view);
-    Vacancy needed = by_vacancy ? vacancy_needed(demand, least_load(demand)) : (Vacancy){0};
-    uint32_t *idle_seen = arena_allocate(attempt->scratch, cluster->kind_count * sizeof *idle_seen);
     size_t enough = view->costs && view->ceiling == ANY_COST ? SIZE_MAX / SAMPLE : demand->max_nodes;
-    size_t left[] = {SAMPLE + enough, SAMPLE * enough}; /* of busy nodes, and of idle ones */
-    for (size_t i = 0; i < cluster->node_count; i++) {
-        Glance glance = cluster->glances[i];
-        if (!vacancy_covers(glance.vacancy, needed) || (view->costs && view->costs[i] > view->ceiling))
+    Sample sample = {
+        view->kind == VIEW_FREE || view->kind == VIEW_NOW ? vacancy_needed(demand, least_load(demand))
+                                                          : (Vacancy){0},
+        !is_now(view),
+        arena_allocate(attempt->scratch, cluster->kind_count * sizeof(uint32_t)),
+        enough,
+        {SAMPLE + enough, SAMPLE * enough},
+    };
+    for (size_t first = 0; first < cluster->node_count; first += BLOCK_NODES) {
+        Glance block = cluster->blocks[first / BLOCK_NODES];
+        if (!vacancy_covers(block.vacancy, sample.needed) ||
+            ((sample.all_idle || has_had_plenty(attempt, &sample, false, block.kind)) &&
+             (!(sample.all_idle || block.is_idle) || has_had_plenty(attempt, &sample, true, block.kind))))
             continue;
-        bool is_idle = all_idle || glance.is_idle;
-        if (!left[is_idle] || (is_idle && idle_seen[glance.kind] >= MIN(enough, UINT32_MAX))) {
-            attempt->has_skipped |= !is_idle || idle_seen[glance.kind] != UINT32_MAX;
-            continue;
-        }
-        Node *node = cluster->nodes[i];
-        if (hostlist_has(demand->required_nodes, node->name))
-            continue;
-        if (consider(attempt, node, false)) {
-            left[is_idle]--;
-            idle_seen[glance.kind] += is_idle && !is_spoken_for(node);
-        } else if (is_idle && !is_spoken_for(node) && (view->kind == VIEW_IDLE || node_takes_jobs(node)) &&
-                   is_allowed_by_name(node, demand, view)) {
-            idle_seen[glance.kind] = UINT32_MAX;
-        }
+        for (size_t i = first; i < MIN(first + BLOCK_NODES, cluster->node_count); i++)
+            sample_node(attempt, &sample, i);
     }
 }
 
@@ -174,7 +205,7 @@ static bool gather(Attempt *attempt)
     if (required.count >= attempt->demand->max_nodes)
         return true;
     if (attempt->is_hasty) {
-        sample(attempt);
+        sample_nodes(attempt);
         return true;
     }
     const View *view = attempt->view;

@@ -48,17 +48,25 @@ struct event *reader_new(struct event_base *loop, int descriptor, event_callback
     return reader;
 }
 
+/* Then those who are connected already have a turn, however many more are coming. */
+#define ACCEPTS_AT_ONCE 32
+
 struct Listener {
     struct evconnlistener *inner;
     struct event *resume;
     Acceptor *accept;
     void *context;
+    unsigned accepted;
 };
 
 static void on_accept(struct evconnlistener *inner, int socket, struct sockaddr *from, int length,
                       void *context)
 {
-    const Listener *listener = context;
+    Listener *listener = context;
+    if (++listener->accepted % ACCEPTS_AT_ONCE == 0) {
+        insist(evconnlistener_disable(inner) == 0);
+        timer_set(listener->resume, 0);
+    }
     listener->accept(listener->context, socket);
 }
 

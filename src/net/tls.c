@@ -67,6 +67,8 @@ static Tls *tls_new(const SSL_METHOD *method, const Key *key)
            SSL_CTX_set_min_proto_version(tls->context, TLS1_3_VERSION) &&
            SSL_CTX_set_ciphersuites(tls->context, "TLS_AES_128_GCM_SHA256") &&
            SSL_CTX_set_num_tickets(tls->context, 0));
+    /* Left to itself, OpenSSL may settle on a curve that costs twenty times as much. */
+    insist(SSL_CTX_set1_groups_list(tls->context, "X25519"));
     SSL_CTX_set_session_cache_mode(tls->context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_options(tls->context, SSL_OP_IGNORE_UNEXPECTED_EOF);
     SSL_CTX_set_mode(tls->context, SSL_MODE_RELEASE_BUFFERS); /* most of a large cluster's links are idle */

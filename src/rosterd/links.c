@@ -8,15 +8,14 @@
 #include "net/tcp.h"
 #include "rosterd/controller_host.h"
 
-/* Anyone who can reach the port can begin one. At the limit, the oldest gives way if it has had its time. */
-#define MAX_HANDSHAKES 2048
-#define HANDSHAKE_TIME SECONDS(2)
+/* Anyone who can reach the port can begin one. At the limit, the oldest gives way. */
+#define MAX_HANDSHAKES 4096
 
 typedef struct AgentLink {
     ControllerHost *host;
     PeerId id;
     Channel *channel;
-    Millis accepted; /* 0 once it has proved its key */
+    bool is_unproved;
     struct AgentLink *prev, *next;
     UT_hash_handle hh;
 } AgentLink;
@@ -32,13 +31,13 @@ static void end_handshake(AgentLink *link)
 {
     DL_DELETE(link->host->handshakes, link);
     link->host->handshake_count--;
-    link->accepted = 0;
+    link->is_unproved = false;
 }
 
 static void drop(AgentLink *link, void (*let_go)(Channel *))
 {
     ControllerHost *host = link->host;
-    if (link->accepted) {
+    if (link->is_unproved) {
         end_handshake(link);
     } else if (host->controller) {
         controller_disconnected(host->controller, link->id, host_now(host));
@@ -53,14 +52,14 @@ void links_drop_all(ControllerHost *host, void (*let_go)(Channel *))
 {
     AgentLink *link, *next;
     HASH_ITER (hh, host->links, link, next)
-        drop(link, link->accepted ? channel_close : let_go);
+        drop(link, link->is_unproved ? channel_close : let_go);
 }
 
 static void tell_controllers(const AgentLink *link)
 {
     Controllers controllers = CONTROLLERS__INIT;
     SET_STRINGS_OF(&controllers, addresses, link->host->controllers);
-    if (controllers.n_addresses && !link->accepted)
+    if (controllers.n_addresses && !link->is_unproved)
         channel_send_message(link->channel, &ORDER(CONTROLLERS, .controllers = &controllers)->base);
 }
 
@@ -120,17 +119,12 @@ static void on_connection(void *context, int socket)
 {
     static const ChannelEvents events = {on_opened, on_report, on_broken, MAX_FRAME_BYTES, NULL};
     ControllerHost *host = context;
-    if (host->handshake_count == MAX_HANDSHAKES &&
-        steady_clock() > host->handshakes->accepted + HANDSHAKE_TIME)
+    if (host->handshake_count == MAX_HANDSHAKES)
         drop(host->handshakes, channel_close);
-    if (host->handshake_count == MAX_HANDSHAKES) {
-        close_descriptor(&socket);
-        return;
-    }
     tcp_tune(socket);
     AgentLink *link = allocate(sizeof *link);
-    *link = (AgentLink){host, ++host->last_peer, tls_channel(host->tls, host->loop, socket, &events, link),
-                        steady_clock()};
+    *link =
+        (AgentLink){host, ++host->last_peer, tls_channel(host->tls, host->loop, socket, &events, link), true};
     HASH_ADD(hh, host->links, id, sizeof(PeerId), link);
     DL_APPEND(host->handshakes, link);
     host->handshake_count++;
