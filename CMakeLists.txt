@@ -95,8 +95,12 @@ add_library(roster-tls MODULE src/net/main.c)
 target_link_libraries(roster-tls net)
 set_target_properties(roster-tls PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
+include(cmake/views.cmake)
+include(cmake/adoption.cmake)
+
 if(ROSTER_CHECKED)
   layer(sim sim controller store agent)
   enable_testing()
   add_subdirectory(tests)
 endif()
+include(cmake/fuzz.cmake)

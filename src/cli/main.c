@@ -8,10 +8,21 @@ static const struct {
     Command *run;
     const char *summary;
 } commands[] = {
+    {"run", run_main, "run a command on the cluster, and wait for it"},
+    {"submit", submit_main, "queue a command or a script"},
+    {"jobs", jobs_main, "list jobs"},
+    {"gpus", gpus_main, "list every GPU, with its holder, use and health"},
+    {"logs", logs_main, "print or follow a job's output"},
+    {"wait", wait_main, "wait for jobs to end"},
+    {"cancel", cancel_main, "end jobs"},
+    {"top", top_main, "watch the nodes, GPUs and queue in the terminal"},
+    {"web", web_main, "serve a read-only page, its data and metrics"},
     {"up", up_main, "start a cluster on this machine, or join one"},
     {"env", env_main, "print shell lines that put the commands on PATH"},
     {"down", down_main, "stop this machine's daemons"},
     {"config", config_main, "show the configuration, or apply a file"},
+    {"import", import_main, "make a configuration from Slurm's, PBS's or Grid Engine's"},
+    {"admit", admit_main, "for sshd: let a user in only while they have a job here"},
     {"doctor", doctor_main, "show this machine's hardware, and what is enforced on it"},
     {"why", why_main, "say why a job waits or has ended, and what would start it"},
     {"report", report_main, "compare the GPU time that jobs held with what they used"},
