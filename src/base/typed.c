@@ -139,17 +139,67 @@ const char *guess_hint(Arena *arena, const Guess *guess, const char *prefix)
     return guess->best ? format(arena, "; did you mean %s%s?", prefix, guess->best) : "";
 }
 
-char *printable(Arena *arena, const char *text)
+/* The length of the UTF-8 character that `text` starts with; 0 if it is malformed or not to be shown. */
+static size_t printable_length(const unsigned char *text)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    static const struct {
+        uint32_t first, last;
+    } unshown[] = {
+        {0, 0x1F},
+        {0x7F, 0x9F}, /* controls */
+        {0x2028, 0x202E},
+        {0x2066, 0x2069}, /* they break the line, or turn the rest of it round */
+        {0xD800, 0xDFFF},
+        {0xFFFE, 0xFFFF}, /* no characters, and forbidden in XML */
+        {0x110000, UINT32_MAX},
+    };
+    size_t length = *text < 0x80 ? 1 : *text < 0xC0 ? 0 : *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : 4;
+    uint32_t code = length == 1 ? *text : *text & 0xFFU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3F);
+    }
+    for (size_t i = 0; i < LENGTH(unshown); i++)
+        if (code >= unshown[i].first && code <= unshown[i].last)
+            return 0;
+    return code >= least[length] ? length : 0;
+}
+
+static char *mask_unprintable(Arena *arena, const char *text, char mask)
 {
     char *copy = copy_text(arena, text);
-    for (unsigned char *at = (unsigned char *)copy; *at; at++) {
-        bool starts_c1_control = *at == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0;
-        if (starts_c1_control)
-            at[1] = '?';
-        if (starts_c1_control || *at < 0x20 || *at == 0x7F)
-            *at = '?';
+    for (char *at = copy; *at;) {
+        size_t length = printable_length((unsigned char *)at);
+        if (!length)
+            *at = mask;
+        at += MAX(length, 1);
     }
     return copy;
+}
+
+char *printable(Arena *arena, const char *text)
+{
+    return mask_unprintable(arena, text, '?');
+}
+
+char *as_file_name(Arena *arena, const char *text)
+{
+    char *name = mask_unprintable(arena, text, '_');
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '_';
+    if (*name == '-' || equal(name, ".") || equal(name, ".."))
+        *name = '_';
+    return name;
+}
+
+char *as_report_field(Arena *arena, const char *text)
+{
+    char *field = format(arena, "%s%s", *text && strchr("=+-@\"", *text) ? "'" : "", text);
+    for (char *bar = field; (bar = strchr(bar, '|'));)
+        *bar = '?';
+    return field;
 }
 
 char *shell_quote(Arena *arena, const char *text)

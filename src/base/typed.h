@@ -34,8 +34,17 @@ void guess_consider(Guess *guess, const char *known);
 /* "; did you mean PREFIXword?", or "" when nothing came close. */
 const char *guess_hint(Arena *arena, const Guess *guess, const char *prefix);
 
-/* Control characters become "?", so that one user's text cannot drive another's terminal. */
+/* Each byte of a control character, and each that is not UTF-8, becomes "?", so that one user's text cannot
+ * drive another's terminal or break the program that reads a listing. */
 char *printable(Arena *arena, const char *text);
+
+/* A job's name as part of a path: with "_" for whatever would make it a directory, an option or unprintable.
+ */
+char *as_file_name(Arena *arena, const char *text);
+
+/* For a report that may be split at "|" and opened in a spreadsheet: it stays one field, and is no formula.
+ */
+char *as_report_field(Arena *arena, const char *text);
 
 char *shell_quote(Arena *arena, const char *text);
 /* Counts UTF-8 characters, up to `most`, and says how many bytes those are. */

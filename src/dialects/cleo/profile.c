@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/request.h"
 #include "base/system.h"
+#include "base/typed.h"
 #include "dialects/common/terms.h"
 
 #define NODE_FILE "nodefile"
@@ -14,7 +15,7 @@ static char *expand(Arena *arena, const Job *job, const char *pattern)
     const Request *request = job->request;
     const Setting names[] = {
         {"dir", request->program->directory},
-        {"sexe", request->name},
+        {"sexe", as_file_name(arena, request->name)},
         {"id", job->id ? format(arena, "%" PRIu64, job->id) : "%"},
         {"queue", request->queue},
         {"user", job_attribute(job, "user")},

@@ -198,7 +198,8 @@ char *out_of_memory_remark(Arena *arena, const Casualty *casualty)
 char *letter_body(Arena *arena, const Job *job, MailEvent event, bool for_array)
 {
     Text body = text_new(arena);
-    text_format(&body, "Job Name: %s\nQueue: %s\n%s\n", job->request->name, job->request->queue,
+    text_format(&body, "Job Name: %s\nQueue: %s\n%s\n", printable(arena, job->request->name),
+                job->request->queue,
                 event == MAIL_EVENT__MAIL_BEGIN ? "Begun execution" : "Execution terminated");
     if (for_array && event != MAIL_EVENT__MAIL_BEGIN && job->tally)
         text_format(&body, "%u of %u tasks failed\n", job->tally->failures, job->array->count);

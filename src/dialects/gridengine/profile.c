@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/layout.h"
 #include "base/request.h"
+#include "base/typed.h"
 #include "dialects/common/terms.h"
 #include "dialects/gridengine/terms.h"
 
@@ -23,9 +24,10 @@ static const char *stream_path(Arena *arena, const Job *job, const char *pattern
     const char *id = job->id ? format(arena, "%" PRIu64, job_submitted_id(job)) : "%",
                *task = !tasks || (job->id && indexes_is_one(tasks)) ? format(arena, "%u", job_task_index(job))
                                                                     : "%";
+    const char *job_name = as_file_name(arena, job->request->name);
     const Setting names[] = {
         {"JOB_ID", id},
-        {"JOB_NAME", job->request->name},
+        {"JOB_NAME", job_name},
         {"TASK_ID", task},
         {"SGE_TASK_ID", task},
         {"HOSTNAME", job->n_shares ? job->shares[0]->node : "%"},
@@ -34,8 +36,8 @@ static const char *stream_path(Arena *arena, const Job *job, const char *pattern
     };
     char *name = expand_names(arena, pattern, names, LENGTH(names));
     if (!*name || name[strlen(name) - 1] == '/')
-        name = format(arena, "%s%s.%c%s%s%s", name, job->request->name, letter, id, tasks ? "." : "",
-                      tasks ? task : "");
+        name =
+            format(arena, "%s%s.%c%s%s%s", name, job_name, letter, id, tasks ? "." : "", tasks ? task : "");
     return path_from(arena, job->request->program->directory, name);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/request.h"
+#include "base/typed.h"
 #include "dialects/common/terms.h"
 #include "dialects/pbs/terms.h"
 
@@ -25,10 +26,10 @@ static const char *stream_path(Arena *arena, const Job *job, const char *pattern
                         : !job->id              ? "%"
                         : indexes_is_one(tasks) ? format(arena, "%u", indexes_first(tasks))
                                                 : ARRAY_INDEX_MARK;
-    const char *id = job->id ? full_id(arena, job) : "%";
+    const char *id = job->id ? full_id(arena, job) : "%", *job_name = as_file_name(arena, job->request->name);
     const Setting names[] = {
         {"PBS_JOBID", id},
-        {"PBS_JOBNAME", job->request->name},
+        {"PBS_JOBNAME", job_name},
         {"PBS_ARRAYID", index},
         {"PBS_ARRAY_INDEX", index},
         {"PBS_O_WORKDIR", job_variable(job, "PBS_O_WORKDIR")},
@@ -44,7 +45,7 @@ static const char *stream_path(Arena *arena, const Job *job, const char *pattern
     const char *last = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
     if (!*name || equal(last, "."))
         name =
-            format(arena, "%.*s%s.%c%s%s%s", (int)(last - name), name, job->request->name, letter,
+            format(arena, "%.*s%s.%c%s%s%s", (int)(last - name), name, job_name, letter,
                    job->id ? format(arena, "%" PRIu64, job_submitted_id(job)) : "%", tasks ? "." : "", index);
     else if (!*last)
         name = format(arena, "%s%s.%s", name, id, letter == 'o' ? "OU" : "ER");

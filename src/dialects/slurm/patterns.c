@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/indexes.h"
+#include "base/typed.h"
 #include "base/units.h"
 
 #define MAX_PADDING 10
@@ -29,7 +30,7 @@ static const char *field_value(Arena *arena, char letter, const TaskView *task)
         {'n', format(arena, "%u", task->node)},
         {'t', format(arena, "%u", task->rank)},
         {'s', step ? format(arena, "%u", step->id) : "batch"},
-        {'x', job->request->name},
+        {'x', letter == 'x' ? as_file_name(arena, job->request->name) : NULL},
         {'u', job->owner ? job->owner->user : NULL},
         {'N', job->n_shares ? job->shares[step ? step->shares[task->node]->share : 0]->node : NULL},
     };

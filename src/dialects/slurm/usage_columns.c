@@ -4,6 +4,7 @@
 
 #include "base/config.h"
 #include "base/hostlist.h"
+#include "base/typed.h"
 #include "base/usage.h"
 #include "dialects/slurm/usage_terms.h"
 
@@ -96,12 +97,13 @@ static Most most_of(const StepRow *row, Measure measure)
 }
 
 #define OF_JOB(expression) (step ? "" : (expression))
+#define TYPED(text) as_report_field(arena, text)
 #define MEASURED(expression) (step && most_of(row, MEMORY).node ? (expression) : "")
 
 /* Name, width, and the value in terms of `row`, `job` and `step`. */
 /* clang-format off */
 #define COLUMNS(X) \
-    X(Account, 10, job->request->account) \
+    X(Account, 10, TYPED(job->request->account)) \
     X(AllocCPUS, 10, COUNT(tres_of(row).cpus)) \
     X(AllocNodes, 10, COUNT(job->n_shares ? tres_of(row).nodes : 0)) \
     X(AllocTRES, 10, job->n_shares ? format_tres(arena, tres_of(row), step ? NO_BILLING : BILLING_FIRST) : "") \
@@ -110,7 +112,7 @@ static Most most_of(const StepRow *row, Measure measure)
     X(AveDiskWrite, 14, MEASURED(bytes_text(arena, row, row_usage(row).written_bytes / step_tasks(step)))) \
     X(AveRSS, 10, MEASURED(kib_text(arena, row, total_memory_kib(step) / step_tasks(step)))) \
     X(Cluster, 10, row->view->cluster) \
-    X(Comment, 14, OF_JOB(job->request->comment)) \
+    X(Comment, 14, OF_JOB(TYPED(job->request->comment))) \
     X(Constraints, 19, OF_JOB(job->request->parts[0]->constraint)) \
     X(CPUTime, 10, format_duration(arena, row_elapsed_s(row) * tres_of(row).cpus)) \
     X(CPUTimeRAW, 10, COUNT(row_elapsed_s(row) * tres_of(row).cpus)) \
@@ -125,7 +127,7 @@ static Most most_of(const StepRow *row, Measure measure)
     X(Group, 9, OF_JOB(job->owner->group)) \
     X(JobID, -12, step ? step_full_id(arena, row) : job_id_text(arena, job)) \
     X(JobIDRaw, -12, format(arena, "%" PRIu64 "%s%s", job->id, step ? "." : "", step ? step_id_text(arena, step) : "")) \
-    X(JobName, 10, step ? step->name : job->request->name) \
+    X(JobName, 10, TYPED(step ? step->name : job->request->name)) \
     X(MaxDiskRead, 12, MEASURED(bytes_text(arena, row, most_of(row, READ).value))) \
     X(MaxDiskReadNode, 15, MEASURED(most_of(row, READ).node)) \
     X(MaxDiskWrite, 12, MEASURED(bytes_text(arena, row, most_of(row, WRITTEN).value))) \
@@ -140,7 +142,7 @@ static Most most_of(const StepRow *row, Measure measure)
     X(ConsumedEnergyRaw, 17, OF_JOB(job_gpu_use(job).energy_mj ? COUNT(job_gpu_use(job).energy_mj / 1000) : "")) \
     X(ConsumedEnergy, 14, show_ConsumedEnergyRaw(arena, row)) \
     X(Priority, 10, OF_JOB(COUNT(job_priority(row->view)))) \
-    X(QOS, 10, OF_JOB(or_else(job->request->qos, DEFAULT_QOS))) \
+    X(QOS, 10, OF_JOB(TYPED(or_else(job->request->qos, DEFAULT_QOS)))) \
     X(Reason, 22, OF_JOB(job_reason(row->view))) \
     X(ReqCPUS, 8, COUNT(tres_of(row).cpus)) \
     X(ReqMem, 10, OF_JOB(memory_asked(arena, row))) \
@@ -154,9 +156,9 @@ static Most most_of(const StepRow *row, Measure measure)
     X(State, 10, state_of(arena, row)) \
     X(Start, 19, time_or(arena, row_start_time(row), job->ending ? "None" : "Unknown")) \
     X(Submit, 19, time_or(arena, step ? step->start_time : job->submit_time, "Unknown")) \
-    X(SubmitLine, 20, OF_JOB(job->request->program->submit_line)) \
+    X(SubmitLine, 20, OF_JOB(TYPED(job->request->program->submit_line))) \
     X(Suspended, 10, format_duration(arena, (uint64_t)job->suspended_ms / 1000)) \
-    X(SystemComment, 15, row_exit(row).detail) \
+    X(SystemComment, 15, TYPED(row_exit(row).detail)) \
     X(SystemCPU, 10, cpu_text(arena, row_usage(row).system_us)) \
     X(Timelimit, 10, OF_JOB(job->request->time_limit_s ? format_duration(arena, job->request->time_limit_s) : "UNLIMITED")) \
     X(TimelimitRaw, 10, OF_JOB(job->request->time_limit_s ? COUNT(divide_up(job->request->time_limit_s, 60)) : "UNLIMITED")) \
@@ -168,8 +170,8 @@ static Most most_of(const StepRow *row, Measure measure)
     X(UID, 6, OF_JOB(COUNT(job->owner->uid))) \
     X(User, 9, OF_JOB(job->owner->user)) \
     X(UserCPU, 10, cpu_text(arena, row_usage(row).user_us)) \
-    X(WCKey, 10, OF_JOB(job->request->program->label)) \
-    X(WorkDir, 20, OF_JOB(job->request->program->directory))
+    X(WCKey, 10, OF_JOB(TYPED(job->request->program->label))) \
+    X(WorkDir, 20, OF_JOB(TYPED(job->request->program->directory)))
 
 #define DEFINE(name, width, expression) \
     static const char *show_##name(Arena *arena, const void *item) \
