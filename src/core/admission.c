@@ -9,6 +9,9 @@
 #include "core/gates.h"
 #include "core/placement.h"
 
+/* A waiting job's host lists stay expanded, so they must not be much longer than the cluster. */
+#define MAX_UNKNOWN_NODES 4096
+
 static const Queue *find_queue(Arena *arena, const Site *site, const char *name, Error *error)
 {
     const Queue *queue = *name ? site_queue(site, name) : site->default_queue;
@@ -143,6 +146,21 @@ static void warn_of_unknown_exclusions(Arena *arena, const Cluster *cluster, con
                     format(arena, "there is no node %.200s to exclude", hostlist_format(arena, unknown)));
 }
 
+static bool check_node_names(const Cluster *cluster, const Demand *demand, Error *error)
+{
+    size_t unknown = 0;
+    for (; demand; demand = demand->next) {
+        const Strings lists[] = {demand->excluded_nodes, demand->among_nodes};
+        for (size_t list = 0; list < LENGTH(lists); list++)
+            for (size_t i = 0; i < lists[list].count; i++)
+                unknown += !cluster_node(cluster, lists[list].items[i]);
+    }
+    return unknown <= MAX_UNKNOWN_NODES ||
+           refuse(error, REFUSAL__NO_SUCH_NODE,
+                  "it names %zu nodes that the cluster does not have; the limit is %d", unknown,
+                  MAX_UNKNOWN_NODES);
+}
+
 bool admit_size(const QueueSettings *queue, JobSize size, Error *error)
 {
     const struct {
@@ -212,7 +230,8 @@ static bool admit_to_queue(Arena *arena, const Cluster *cluster, Job *job, Strin
     Terms terms = terms_of(cluster->site, request, queue ? queue->settings->name : "");
     if (!queue || !check_rights(cluster->site, job, terms, error) ||
         !apply_defaults(arena, cluster->site, terms, request, error) ||
-        !demand_from_parts(arena, request->parts, request->n_parts, job->owner->uid, &demand, error))
+        !demand_from_parts(arena, request->parts, request->n_parts, job->owner->uid, &demand, error) ||
+        !check_node_names(cluster, &demand, error))
         return false;
 
     const char *unknown = NULL;

@@ -225,9 +225,14 @@ bool demand_from_part(Arena *arena, const Part *part, uint32_t uid, Demand *dema
 bool demand_from_parts(Arena *arena, Part *const *parts, size_t count, uint32_t uid, Demand *demand,
                        Error *error)
 {
+    size_t named = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (!demand_from_part(arena, parts[i], uid, demand, error))
             return false;
+        named += demand->required_nodes.count + demand->excluded_nodes.count + demand->among_nodes.count;
+        if (named > MAX_HOSTS)
+            return refuse(error, REFUSAL__NO_SUCH_NODE, "its host lists have more than %d names in all",
+                          MAX_HOSTS);
         if (!check_splits(demand, error))
             return false;
         if (count > 1 && (demand->core_thousandths || demand_split_need(demand)))
