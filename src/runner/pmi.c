@@ -1,8 +1,11 @@
 #include "runner/pmi.h"
 
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 #include <uthash.h>
 #include <utlist.h>
 
@@ -14,6 +17,7 @@
 #define BARRIER_TAG "pmi"
 #define MAPPING_KEY "PMI_process_mapping"
 #define LONGEST_VALUE 1024
+#define UID_COLUMN 3 /* of /proc/net/tcp, among those after the state */
 
 /* Above those that shell scripts take for their own. */
 #define LOWEST_DESCRIPTOR 20
@@ -313,9 +317,35 @@ static Client *client_new(Task *task, int socket)
     return client;
 }
 
+/* TCP does not say who is calling, but the kernel's list of connections does. */
+static bool is_from_same_user(int socket)
+{
+    SCRATCH(scratch);
+    struct sockaddr_in own = {0}, peer = {0};
+    FILE *list = getsockname(socket, &own, &(socklen_t){sizeof own}) == 0 &&
+                         getpeername(socket, &peer, &(socklen_t){sizeof peer}) == 0
+                     ? fopen("/proc/net/tcp", "re")
+                     : NULL;
+    if (!list)
+        return false;
+    const char *established = format(&scratch, ": %08X:%04X %08X:%04X 01 ", peer.sin_addr.s_addr,
+                                     ntohs(peer.sin_port), own.sin_addr.s_addr, ntohs(own.sin_port));
+    char row[256];
+    const char *found = NULL;
+    while (!found && fgets(row, sizeof row, list))
+        found = strstr(row, established);
+    Strings after = split(&scratch, found ? found + strlen(established) : "", " ");
+    return fclose(list) == 0 && after.count > UID_COLUMN &&
+           equal(after.items[UID_COLUMN], format(&scratch, "%u", geteuid()));
+}
+
+/* The protocol's password has only 31 bits, so other users are not let guess. */
 static void on_connection(void *task, int socket)
 {
-    client_new(task, socket)->is_stranger = true;
+    if (is_from_same_user(socket))
+        client_new(task, socket)->is_stranger = true;
+    else
+        close_descriptor(&socket);
 }
 
 static bool open_port(Task *task, Error *error)
