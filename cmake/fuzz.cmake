@@ -1,6 +1,6 @@
 # Each file in tests/fuzz/targets is a program. The checked build runs it on its seeds; scripts/fuzz gives it
 # to libFuzzer.
-option(ROSTER_FUZZ "With ROSTER_CHECKED and clang: the fuzz targets use libFuzzer" OFF)
+set(ROSTER_FUZZ "" CACHE STRING "With ROSTER_CHECKED and clang: -O0 or -O1, to build them for libFuzzer")
 if(NOT ROSTER_CHECKED)
   return()
 endif()
@@ -16,7 +16,8 @@ function(use_stand_ins target)
   endforeach()
 endfunction()
 
-add_library(fuzzing STATIC tests/fuzz/fence.c tests/fuzz/spelling.c tests/fuzz/bench.c tests/fuzz/seeds.c)
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
+add_library(fuzzing STATIC ${fuzz_sources})
 target_include_directories(fuzzing PUBLIC tests/fuzz)
 target_link_libraries(fuzzing PUBLIC cli runner controller agent)
 
@@ -30,7 +31,7 @@ foreach(source ${fuzz_targets})
   target_link_libraries(fuzz-${name} fuzzing)
   use_stand_ins(fuzz-${name} ${source} ${CMAKE_SOURCE_DIR}/tests/fuzz/fence.c)
   if(ROSTER_FUZZ)
-    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer LINKER:--undefined=LLVMFuzzerCustomMutator)
   else()
     add_test(NAME seeds_${name} COMMAND fuzz-${name} ${CMAKE_SOURCE_DIR}/tests/fuzz/seeds/${name}.txt)
   endif()
@@ -50,7 +51,10 @@ fuzz_program(slurm dialects)
 fuzz_program(batch dialects/front)
 
 if(ROSTER_FUZZ)
-  # Unoptimised, since a short run spends most of its time compiling.
   get_directory_property(all_targets BUILDSYSTEM_TARGETS)
-  set_property(TARGET ${all_targets} APPEND PROPERTY COMPILE_OPTIONS -O0 -gline-tables-only -w -fsanitize=fuzzer-no-link)
+  set_property(TARGET ${all_targets} APPEND PROPERTY COMPILE_OPTIONS ${ROSTER_FUZZ} -gline-tables-only -w)
+  list(REMOVE_ITEM all_targets messages fuzzing)
+  set_property(TARGET ${all_targets} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  # Tracing the comparisons in its loops over sets would take a quarter of the time.
+  target_compile_options(core PRIVATE -fno-sanitize-coverage=trace-cmp)
 endif()

@@ -1,5 +1,7 @@
 /* The small notations, and the PMI wire. The first line is a row of the table below. Whatever can be written
  * as well as read must come back the same. */
+#include <jansson.h>
+
 #include "base/bitset.h"
 #include "base/bounds.h"
 #include "base/config.h"
@@ -127,6 +129,10 @@ static bool read_typed(Arena *arena, char *text)
     guess_hint(arena, &guess, "--");
     for (const char *at = printable(arena, text); *at; at++)
         require((unsigned char)*at >= ' ' && *at != '\x7f', "a control character is shown");
+    json_t *shown = json_string(printable(arena, text));
+    require(shown, "what is shown is not UTF-8");
+    json_decref(shown);
+    require(!strchr(as_file_name(arena, text), '/'), text);
     count_characters(text, 20, &(size_t){0});
     expand_names(arena, text, &(Setting){"HOME", "/home"}, 1);
     Strings words = {0};
