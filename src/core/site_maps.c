@@ -57,7 +57,8 @@ void inventory_apply_map(Arena *arena, Inventory *inventory, const MapSettings *
     inventory->n_items = 0;
     for (size_t i = 0; i < cards.count; i++)
         cards.items[i]->off = true;
-    for (const MapId *id = ids.items; id < ids.items + ids.count; id++) {
+    for (size_t i = 0; i < ids.count; i++) {
+        const MapId *id = &ids.items[i];
         Item *card = find_card(cards.count ? cards : made, id->id);
         if (!card && cards.count)
             continue;

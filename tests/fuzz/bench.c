@@ -16,7 +16,8 @@
                 "mb_per_s=9}} "                                                                              \
                 "items{map=gpu id=1 type=big uuid=GPU-b number=1 memory_mib=4096 near_cores=2-3}}"
 #define JOB(token, dialect, terms)                                                                           \
-    "submit{token=" token " script=x request{name=" token " program{dialect=" dialect " directory=/} " terms "}}"
+    "submit{token=" token " script=x request{name=" token " program{dialect=" dialect " directory=/} " terms \
+    "}}"
 
 static const struct {
     uint32_t uid;
@@ -81,6 +82,17 @@ static bool run_agent(Bench *bench, size_t node)
     return effects.count > 0;
 }
 
+/* Its history is the jobs that are in memory. */
+static Rows *search_store(const Bench *bench, Arena *arena, const Search *search)
+{
+    const Workload *workload = controller_workload(bench->controller);
+    Rows *found = NEW(arena, rows);
+    for (uint64_t id = 1; search->history && id <= workload->last_job; id++)
+        if (workload_job(workload, id))
+            ADD(arena, found, jobs, message_copy(arena, &workload_job(workload, id)->record->base));
+    return found;
+}
+
 static bool run_controller(Bench *bench)
 {
     Error error;
@@ -98,7 +110,8 @@ static bool run_controller(Bench *bench)
             if (turn.outgoing[i].peer == bench->peers[node])
                 agent_ordered(bench->agents[node], UNPACK(&turn.arena, order, turn.outgoing[i].order));
     for (size_t i = 0; i < turn.recall_count; i++)
-        controller_recalled(bench->controller, &turn.recalls[i], &(Rows)ROWS__INIT, bench->now);
+        controller_recalled(bench->controller, &turn.recalls[i],
+                            search_store(bench, &turn.arena, turn.recalls[i].search), bench->now);
     arena_clear(&turn.arena);
     return turn.recall_count || turn.wake_at <= bench->now;
 }

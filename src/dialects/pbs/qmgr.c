@@ -171,8 +171,8 @@ static bool edit_resource(Arena *arena, Config *config, const void *context, Err
     for (size_t i = 0; instruction->verb == DELETE && i < config->n_resources; i++)
         if (config->resources[i] == resource)
             config->resources[i] = config->resources[--config->n_resources];
-    for (const Change *change = instruction->changes; change < instruction->changes + instruction->count;
-         change++) {
+    for (size_t i = 0; i < instruction->count; i++) {
+        const Change *change = &instruction->changes[i];
         const char *value = change->value ?: "";
         if (equal(change->name, "flag") && strchr(value, 'h'))
             resource->meaning = strpbrk(value, "nf") ? MEANING__MEANS_COUNT : MEANING__MEANS_FEATURE;

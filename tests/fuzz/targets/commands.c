@@ -1,5 +1,6 @@
 /* Every command of every dialect, from its main(), against the bench. Each line is a command, perhaps with
- * variables before it. What follows an empty line is their standard input, and every file that they read. */
+ * variables before it. What follows an empty line is their standard input, and every file that they read.
+ * A line that starts with "!" is a call that another user has made without any command. */
 #include <errno.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "client/errand.h"
 #include "console/console.h"
 #include "fuzz.h"
+#include "spelling.h"
 
 #define MOST_COMMANDS 8
 /* Some commands go on until a call fails. */
@@ -113,7 +115,9 @@ void fuzz_one(Arena *arena, Bytes input)
     for (size_t i = 0; i < lines.count; i++) {
         Strings words = {0};
         fence_offer_file(input);
-        if (split_words(arena, lines.items[i], &words, &(Error){0}))
+        if (*lines.items[i] == '!')
+            bench_call(&bench, arena, 1, SPELT(arena, call, lines.items[i] + 1));
+        else if (split_words(arena, lines.items[i], &words, &(Error){0}))
             run_command(arena, words);
     }
     bench_close(&bench);
