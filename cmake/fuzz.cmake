@@ -52,7 +52,9 @@ fuzz_program(batch dialects/front)
 
 if(ROSTER_FUZZ)
   get_directory_property(all_targets BUILDSYSTEM_TARGETS)
-  set_property(TARGET ${all_targets} APPEND PROPERTY COMPILE_OPTIONS ${ROSTER_FUZZ} -gline-tables-only -w)
+  # Unlike gcc's, clang's check of pointer arithmetic objects to NULL + 0, the end of every empty list.
+  set_property(TARGET ${all_targets} APPEND PROPERTY COMPILE_OPTIONS ${ROSTER_FUZZ} -gline-tables-only -w
+               -fno-sanitize=pointer-overflow)
   list(REMOVE_ITEM all_targets messages fuzzing)
   set_property(TARGET ${all_targets} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
   # Tracing the comparisons in its loops over sets would take a quarter of the time.

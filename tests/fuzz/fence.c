@@ -75,6 +75,14 @@ STAND_IN(int, open, const char *path, int flags, mode_t mode)
     return real_open(format(&scratch, "/proc/self/fd/%d", offered), O_RDONLY, 0);
 }
 
+STAND_IN(FILE *, fopen, const char *path, const char *mode)
+{
+    if (!is_fenced)
+        return real_fopen(path, mode);
+    int file = stand_in_open(path, *mode == 'r' && !strchr(mode, '+') ? O_RDONLY : O_RDWR, 0);
+    return file < 0 ? NULL : fdopen(file, mode);
+}
+
 /* hwloc would open the file itself. */
 STAND_IN(Inventory *, discover_described, Arena *arena, const char *path, Error *error)
 {
