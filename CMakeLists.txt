@@ -118,7 +118,11 @@ target_include_directories(history PRIVATE bench)
 add_library(disk-double MODULE tests/doubles/disk.c)
 set_target_properties(disk-double PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/dev COMPILE_OPTIONS "" LINK_OPTIONS "")
 
+include(cmake/views.cmake)
+include(cmake/adoption.cmake)
+
 if(ROSTER_CHECKED)
   enable_testing()
   add_subdirectory(tests)
 endif()
+include(cmake/fuzz.cmake)
