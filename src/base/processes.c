@@ -157,6 +157,8 @@ size_t kill_labelled(const char *label)
 
 void await_child(pid_t child)
 {
-    if (child > 0)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    int status;
+    /* It may run as a job's owner, who could stop it and so hold the node for ever. */
+    while (child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, WUNTRACED)) == child && WIFSTOPPED(status))
+        kill(child, SIGKILL);
 }

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -52,14 +51,11 @@ static bool has_shepherd(Arena *arena, const char *run)
     return socket < 0 && errno == EPROTOTYPE;
 }
 
-/* The shepherd has given the job's temporary directory to its owner. */
 static bool is_owned_by(Arena *arena, const char *run, uid_t uid)
 {
     Error not_started;
     const Mark *mark = read_record(arena, format(arena, RUN_MARK_PATH, run), &mark__descriptor, &not_started);
-    struct stat status;
-    return mark && lstat(mark->tmp_directory, &status) == 0 && S_ISDIR(status.st_mode) &&
-           status.st_uid == uid;
+    return mark && mark->account && mark->account->uid == uid;
 }
 
 static bool check_job(Arena *arena, const Settings *settings, const Identity *user, Error *error)

@@ -8,7 +8,7 @@
 
 Command up_main, down_main, env_main, config_main, doctor_main, check_main, why_main, report_main,
     simulate_main, run_main, submit_main, jobs_main, gpus_main, logs_main, wait_main, cancel_main, top_main,
-    web_main, import_main, admit_main;
+    web_main, import_main, admit_main, backup_main, restore_main, move_main, rekey_main;
 
 /* The settings of every subcommand start with this. */
 typedef struct {

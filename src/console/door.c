@@ -5,8 +5,21 @@
 #include "console/state.h"
 #include "net/tcp.h"
 
+#define MAX_STRANGERS 1024
+
+/* Anyone can call, so one that has gone without proving itself leaves its place to the next. NULL if too many
+ * are still trying. */
 static Remote *add_caller(Console *console)
 {
+    size_t unproved = 0;
+    for (size_t i = 0; i < console->caller_count; i++) {
+        Remote *caller = console->callers[i];
+        if (!caller->is_known && !caller->channel)
+            return caller;
+        unproved += !caller->is_known;
+    }
+    if (unproved >= console->watching->step->n_shares + MAX_STRANGERS)
+        return NULL;
     Remote *remote = arena_allocate(console->arena, sizeof *remote);
     remote->console = console;
     APPEND(console->arena, console->callers, console->caller_count, remote);
@@ -30,6 +43,10 @@ static void on_far_connection(void *context, int socket)
         return;
     }
     Remote *remote = add_caller(console);
+    if (!remote) {
+        close_descriptor(&socket);
+        return;
+    }
     tcp_tune(socket);
     tcp_allow_stalls(socket);
     console->tls = console->tls ?: console->tls_module->server(&console->key);
@@ -40,11 +57,11 @@ static void on_local_connection(void *context, int socket)
 {
     static const ChannelEvents events = {NULL, console_hear, console_lose, MAX_FRAME_BYTES, NULL};
     Console *console = context;
-    if (!peer_is_same_user(socket)) {
+    Remote *remote = peer_is_same_user(socket) ? add_caller(console) : NULL;
+    if (!remote) {
         close_descriptor(&socket);
         return;
     }
-    Remote *remote = add_caller(console);
     remote->channel = channel_on_socket(console->loop, socket, &events, remote);
 }
 

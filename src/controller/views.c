@@ -20,6 +20,13 @@ JobView *view_add(Visit *visit, const Job *job, const Indexes *tasks)
     JobView *view = NEW(arena, job_view);
     view->job = is_brief || !job->folded.len ? in_brief(arena, job) : job_unfold(arena, job);
     view->job->token = "";
+    if (!is_brief && !visit_may(visit, READ_JOB, job,
+                                &(Error){0})) { /* --wrap, --export and -v put secrets on the command line */
+        Program *program = view->job->request->program =
+            arena_copy(arena, view->job->request->program, sizeof(Program));
+        program->submit_line = "";
+        program->n_variables = 0;
+    }
     if (job->tally) {
         view->job->tally = NEW(arena, tally);
         view->job->tally->worst_exit = job->tally->worst_exit;

@@ -137,6 +137,7 @@ Confinement confinement_plan(Arena *arena, const Assignment *assignment)
     };
     Mark *mark = confinement.mark;
     mark->label = assignment->label;
+    mark->account = assignment->account;
     for (Control control = 0; control < CONTROLS; control++) {
         if (!needed[control] || !means_include(assignment->means, control))
             continue;

@@ -25,15 +25,19 @@ static void give_group(Arena *arena, Assignment *assignment)
     account->groups = groups;
 }
 
-static bool write_one(const char *spool, JobFile file, Error *error)
+static bool write_one(const Assignment *assignment, JobFile file, Error *error)
 {
     SCRATCH(scratch);
-    const char *path = path_from(&scratch, spool, file.name);
+    const char *path = path_from(&scratch, assignment->spool, file.name);
     if (!make_directories(&scratch, path_parent(&scratch, path), 0755, NULL, error))
         return false;
     if (file.is_link)
         return symlink(file.contents, path) == 0 || fail(error, "cannot write %s: %m", path);
-    return write_file(path, bytes_of(file.contents), 0644, SURVIVE_CRASH, error);
+    if (!equal(file.name, VARIABLES_FILE))
+        return write_file(path, bytes_of(file.contents), 0644, SURVIVE_CRASH, error);
+    gid_t group = assignment->job_group; /* a prolog may add secrets, which only this job may read */
+    return write_file(path, bytes_of(file.contents), group ? 0640 : 0600, SURVIVE_CRASH, error) &&
+           (!group || chown(path, (uid_t)-1, group) == 0 || fail(error, "cannot write %s: %m", path));
 }
 
 static Strings first_variables(Arena *arena, const Assignment *assignment)
@@ -57,7 +61,7 @@ bool job_files_write(Arena *arena, Assignment *assignment, Error *error)
                          format(&scratch, "%s\n",
                                 strings_join(&scratch, first_variables(&scratch, assignment), "\n"))});
     for (size_t i = 0; i < files.count; i++)
-        if (!write_one(assignment->spool, files.items[i], error))
+        if (!write_one(assignment, files.items[i], error))
             return false;
     return true;
 }

@@ -92,7 +92,10 @@ static const char *run_shepherded_by(Arena *arena, pid_t process, const char *sp
     bool says_so = words.count == 3 && equal(basename(words.items[0]), SHEPHERD_PROGRAM) &&
                    after_prefix(words.items[2], format(arena, "%s/", spool));
     struct stat status;
-    return says_so && stat(format(arena, "/proc/%d", process), &status) == 0 && status.st_uid == geteuid()
+    char program[PATH_MAX] = ""; /* a set-uid program is root's too, with any arguments that a user likes */
+    return says_so && readlink(format(arena, "/proc/%d/exe", process), program, sizeof program - 1) > 0 &&
+                   after_prefix(basename(program), SHEPHERD_PROGRAM) &&
+                   stat(format(arena, "/proc/%d", process), &status) == 0 && status.st_uid == geteuid()
                ? words.items[2]
                : NULL;
 }
