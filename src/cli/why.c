@@ -1,4 +1,6 @@
 /* roster why */
+#include "cli/why.h"
+
 #include <ctype.h>
 #include <stdio.h>
 
@@ -164,7 +166,7 @@ static bool apply(Arena *arena, const Job *job, JobName *name, const Diagnosis *
     return true;
 }
 
-static Strings why_lines(Arena *arena, const JobView *view, const Diagnosis *diagnosis)
+Strings why_lines(Arena *arena, const JobView *view, const Diagnosis *diagnosis)
 {
     Text text = text_new(arena);
     text_format(&text, "Job %s (%s) ", job_id_text(arena, view->job),
