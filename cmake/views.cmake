@@ -7,7 +7,7 @@ layer(top top everyday ${ncursesw_LINK_LIBRARIES}) # its flags would define _XOP
 program(roster-top top top)
 
 pkg_check_modules(libevent_extra REQUIRED IMPORTED_TARGET libevent_extra)
-layer(web web everyday PkgConfig::libevent_extra)
+layer(web web PkgConfig::libevent_extra everyday)
 program(roster-web web web)
 file(GLOB page_files CONFIGURE_DEPENDS src/web/page/*)
 set_source_files_properties(src/web/assets.c PROPERTIES OBJECT_DEPENDS "${page_files}"

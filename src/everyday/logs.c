@@ -20,6 +20,7 @@
 #define BLOCK_BYTES 65536
 #define ALL_LINES UINT32_MAX
 #define READING_PAUSE 100
+#define START_UP_SPAN SECONDS(5)
 
 typedef struct {
     Common common;
@@ -61,6 +62,27 @@ static off_t start_of_last_lines(int file, off_t size, uint32_t lines)
     return 0;
 }
 
+/* Leaves no control character that could drive a terminal. */
+static void disarm(char *block, size_t length)
+{
+    unsigned char *end = (unsigned char *)block + length;
+    for (unsigned char *at = (unsigned char *)block; at < end; at++) {
+        bool may_start_c1_control = *at == 0xC2 && (at + 1 == end || at[1] < 0xA0);
+        if (may_start_c1_control || (*at < ' ' && *at != '\t' && *at != '\n' && *at != '\r'))
+            *at = '?';
+        if (may_start_c1_control && at + 1 < end)
+            *++at = '?';
+    }
+}
+
+/* A job that has only just started may have yet to empty the file of an earlier one. */
+static bool is_left_over(const struct stat *status, const Job *job)
+{
+    Millis changed = SECONDS(status->st_mtim.tv_sec) + status->st_mtim.tv_nsec / 1000000;
+    return !job->ending && !job->restarts && changed < job->submit_time &&
+           wall_clock() - job->start_time < START_UP_SPAN;
+}
+
 /* It is no failure that the file is not there. */
 static bool print_new(Tail *tail, const char *path, uint32_t lines, const Job *job, Error *error)
 {
@@ -74,6 +96,8 @@ static bool print_new(Tail *tail, const char *path, uint32_t lines, const Job *j
     if (job->owner->uid != geteuid() && status.st_uid != job->owner->uid)
         return fail(error, "%s does not belong to the job's owner, %s; read it yourself if you trust it",
                     path, job->owner->user);
+    if (is_left_over(&status, job))
+        return true;
     if (tail->printed < 0 || tail->printed > status.st_size)
         tail->printed = start_of_last_lines(file, status.st_size, lines);
     char block[BLOCK_BYTES];
@@ -82,10 +106,8 @@ static bool print_new(Tail *tail, const char *path, uint32_t lines, const Job *j
          tail->printed += length) {
         if (length < 0)
             return fail(error, "cannot read %s: %m", path);
-        for (char *at = block; is_guarded && at < block + length; at++)
-            if (((unsigned char)*at < ' ' && !memchr("\t\n\r", *at, 3)) ||
-                (*at == '\xC2' && at + 1 < block + length && (unsigned char)at[1] < 0xA0))
-                *at = '?';
+        if (is_guarded)
+            disarm(block, (size_t)length);
         if (!write_patiently(tail->to, block, (size_t)length))
             return fail(error, "cannot write the output: %m");
     }

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
+#include "base/file.h"
 #include "base/typed.h"
 #include "cli/commands.h"
 #include "client/submission.h"
@@ -30,14 +32,21 @@ static bool names_a_shell(Arena *arena, const char *script)
     return false;
 }
 
-/* A script is copied into the job. A program in another language runs where it is, beside its modules. */
-static bool is_script(Arena *arena, const char *path, Side *side)
+/* It stays empty if the operand is no file that could be a script. */
+static bool read_operand(Arena *arena, const char *path, Bytes *script, Error *error)
 {
     struct stat status;
-    Bytes script;
-    Error not_text;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !read_script(arena, path, &script, &not_text))
-        return false;
+    *script = bytes_of("");
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > (off_t)MAX_SCRIPT_BYTES ||
+        access(path, R_OK) != 0)
+        return true;
+    return read_script(arena, path, script, error) &&
+           (script->len || fail(error, "%s is empty; write the job's commands in it", path));
+}
+
+/* A script is copied into the job. A program in another language runs where it is, beside its modules. */
+static bool is_script(Arena *arena, const char *path, Bytes script, Side *side)
+{
     const char *text = (char *)script.data, *start = text + strspn(text, " \t\r\n");
     if (strlen(text) < script.len && !after_prefix(text, "#!"))
         return false;
@@ -119,7 +128,10 @@ int submit_main(Arena *arena, Strings words, Error *error)
     if (!asking_read(arena, FOR_SUBMIT, usage, words, &asking, &status, error))
         return status;
     Side side = EITHER;
-    bool has_script = is_script(arena, asking.command.items[0], &side);
+    Bytes script;
+    if (!read_operand(arena, asking.command.items[0], &script, error))
+        return 1;
+    bool has_script = is_script(arena, asking.command.items[0], script, &side);
     Strings theirs = {0};
     if (submitters[side].terse_flag)
         strings_add(arena, &theirs, submitters[side].terse_flag);

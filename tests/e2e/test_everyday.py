@@ -24,6 +24,7 @@ def test_run_gives_gpus_and_passes_streams_and_status(sh):
     assert sh("roster run -g 0.25 printenv ROSTER_GPU_FRACTION") == "0.25"
     assert sh("roster run -g slow:1 'echo $SLURMD_NODENAME | tr a-z A-Z'") == "GPU3"
     assert sorted(sh("roster run -N 2 -g 4 printenv SLURM_PROCID").split()) == ["0", "1"]
+    assert output_of(sh, "roster run -Q -g 3 printenv SLURM_GPUS_ON_NODE") == "3"
     assert sh.run("roster run --name seven sh -c 'exit 7'").returncode == 7
     assert until(lambda: [job["exit_code"] for job in jobs(sh, "-a --name seven")] == [7], "the job's end")
 
@@ -70,11 +71,14 @@ def test_submit_runs_a_script_in_its_own_dialect_however_it_was_saved(sh, direct
     ("run -g 9 true", "`roster gpus`"), ("submit -g 9 true", "`roster gpus`"), ("run -g x true", "--help"),
     ("run -q nowhere true", "`roster config show`"), ("run -q short -t 1h true", "-t"), ("run", "as in"),
     ("submit trian.sh", "check its name"), ("submit notes.py", "`python notes.py`"),
+    ("submit empty.sh", "is empty"), ("submit wide.sh", "save it as UTF-8"),
     ("submit -g 1 job.pbs", "directives"), ("logs 999999", "`roster jobs --all`"), ("logs", "as in"),
     ("wait 999999", "`roster jobs --all`"), ("jobs 999999", "`roster jobs --all`"), ("cancel", "--mine"),
     ("cancel 999999", "`roster jobs`"), ("cancel 1_x", "such as"), ("gpus gpu9", "gpu[1-3]"), ("top", "`roster jobs`")])
 def test_an_error_says_what_to_do_next(sh, command, advice):
     sh.write("notes.py", "print()").chmod(0o644)
+    (sh.dir / "empty.sh").touch()
+    (sh.dir / "wide.sh").write_text("#!/bin/sh\n", encoding="utf-16")
     sh.write("job.pbs", "#PBS -N x", "true")
     assert advice in sh.refused(f"roster {command}")
     assert not jobs(sh)
@@ -84,7 +88,8 @@ def test_gpus_names_each_holder_and_what_is_out_of_service(own):
     whole, part = own.occupy("-w gpu1 -G2 -J train"), own.occupy("-w gpu2 --gres=gpu:0.25")
     own("scontrol update nodename=gpu3 state=drain reason=fans")
     cards = json.loads(own("roster gpus --json"))
-    held = [(card["node"], card["state"], holder["job"], holder["part"]) for card in cards for holder in card["holders"]]
+    held = [(card["node"], card["state"], holder["job"], holder["part"])
+            for card in cards for holder in card["holders"]]
     assert held == [("gpu1", "held", whole, 1)] * 2 + [("gpu2", "shared", part, 0.25)]
     assert [card["trouble"] for card in cards[8:]] == ["the node is drained: fans"] * 4
     assert len(json.loads(own("roster gpus --json --free"))) == 6
@@ -108,7 +113,9 @@ def test_listings_fit_a_terminal_and_have_colour_only_there(sh, terminal):
 
 
 def test_logs_follows_a_job_from_before_it_starts(sh):
-    job = sh.submit("-H -e errors --wrap 'seq 3; echo oops >&2; until [ -e release ]; do sleep 0.05; done; echo 4'")
+    sh.write("output", "of an earlier job")
+    sh.write("job", "#!/bin/sh", "seq 3; echo oops >&2", "until [ -e release ]; do sleep 0.05; done", "echo 4")
+    job = sh.submit("-H -o output -e errors job")
     assert f"roster logs -f {job}" in sh.refused(f"roster logs {job}")
     follower = sh.start(f"roster logs -f {job}", stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     sh(f"scontrol release {job}")
@@ -120,8 +127,9 @@ def test_logs_follows_a_job_from_before_it_starts(sh):
 
 
 @pytest.mark.root
-def test_another_users_job_cannot_show_the_readers_files_or_be_cancelled(sh):
-    job = sh.as_user(4001)("roster submit -o mine true")
+def test_another_users_job_cannot_drive_the_terminal_show_the_readers_files_or_be_cancelled(sh, terminal):
+    job = sh.as_user(4001)(r"roster submit -o mine printf 'a\033[2Jb\n'")
+    terminal(sh, f"roster logs -f {job}").shows("a?[2Jb")
     sh(f"roster wait {job}; echo secret > private; ln -sf private mine")
     assert "does not belong to the job's owner" in sh.refused(f"roster logs {job}")
     theirs = sh.as_user(4001)("roster submit sleep 600")

@@ -9,7 +9,7 @@ const userSlots = new Map(), tips = new WeakMap();
 let state, jobsById, drawnNodes = new Map();
 
 const byId = id => document.getElementById(id);
-const number = value => value.toLocaleString("en", {maximumFractionDigits: 2});
+const number = new Intl.NumberFormat("en", {maximumFractionDigits: 2}).format;
 const counted = (count, noun) => `${number(count)} ${noun}${count > 0 && count <= 1 ? "" : "s"}`;
 const gib = mib => `${(mib / 1024).toLocaleString("en", {maximumFractionDigits: 1})} GiB`;
 const clock = (time, options = {hour: "2-digit", minute: "2-digit"}) =>
@@ -41,7 +41,7 @@ function withTip(element, lines) {
 }
 
 const key = colour => styled(make("i", "key"), {"--colour": colour});
-const matches = (...texts) => texts.some(text => text?.toLowerCase().includes(view.search));
+const matches = (...texts) => !view.search || texts.some(text => text?.toLowerCase().includes(view.search));
 const jobMatches = job => matches(job.id, job.name, job.user, job.queue, job.nodes);
 const userColour = user => userSlots.has(user) ? `var(--user${userSlots.get(user)})` : "var(--others)";
 const useColour = ({busy_percent: busy}) =>
@@ -75,8 +75,8 @@ function drawFigures() {
     figure("Free", number(totals.free_gpus), totals.free_gpus === 1 ? "GPU" : "GPUs"),
     totals.busy_gpus == null ? "" : figure("Busy", `${Math.round(100 * totals.busy_gpus / totals.gpus)}%`, "of all GPUs"),
     figure("Running", number(totals.running_jobs), totals.running_jobs === 1 ? "job" : "jobs"),
-    figure("Waiting", number(totals.waiting_jobs) + more, `for ${counted(totals.waiting_gpus, "GPU")}${more}`),
-    figure("Out of service", number(out), totals.faulty_gpus ? `${number(totals.faulty_gpus)} faulty` : "GPUs", out ? "bad" : ""));
+    figure("Waiting", number(totals.waiting_jobs) + more, totals.waiting_gpus && !more ? `for ${counted(totals.waiting_gpus, "GPU")}` : "jobs"),
+    figure("Out of service", number(out), totals.faulty_gpus ? `GPUs, ${number(totals.faulty_gpus)} faulty` : "GPUs", out ? "bad" : ""));
 }
 
 function drawLegend({foremost, hasOthers}) {
@@ -184,7 +184,8 @@ function drawTimeline() {
     make("div", "cut", make("span", "faint", `${job.id} `), make("bdi", "", job.name), make("span", "faint", ` · ${counted(job.gpus, "GPU")}`)),
     make("div", "track", styled(make("div", `bar${job.start_time ? "" : " planned"}${end > to ? " endless" : ""}`),
       {"--colour": userColour(job.user), left: `${at(start)}%`, width: `${at(end) - at(start)}%`}))), () => jobLines(job));
-  const marks = [[now, "now"], ...ticks(from, to, byId("timeline").clientWidth / 110).filter(([time]) => Math.abs(at(time) - at(now)) > 9 && at(time) < 97)];
+  const room = byId("timeline").clientWidth / 110, isClear = ([time]) => Math.abs(at(time) - at(now)) > 55 / room && at(time) < 97;
+  const marks = [[now, "now"], ...ticks(from, to, room).filter(isClear)];
   styled(byId("timeline"), {"--now": `${at(now)}%`}).replaceChildren(
     make("div", "lane axis", make("div"), make("div", "track", ...marks.map(([time, text]) => styled(make("span", "", text), {left: `${at(time)}%`})))),
     ...shown.map(lane), moreButton("timeline", running.length + planned.length - shown.length));
@@ -200,6 +201,7 @@ function shape(tag, attributes, ...children) {
 function drawChart() {
   const chart = byId("chart"), {start, step_s: step, held, busy} = state.use[view.period];
   const {clientWidth: width, clientHeight: height} = chart, left = 40, top = 8, bottom = height - 22;
+  byId("busy-key").hidden = busy.every(value => value == null);
   // A young cluster's few points get the whole width.
   const last = held.length - 1, first = Math.max(Math.min(held.findIndex(Boolean) - 2, last - 30), 0);
   const most = Math.ceil(Math.max(state.totals.gpus, ...held, 1));
