@@ -1,4 +1,4 @@
-"""A stand-in for a cluster's socket, for what no test cluster has: measured cards, and a queue without end."""
+"""A stand-in for a cluster's socket, for what is slow or impossible to set up: measured cards, and huge queues."""
 
 import socketserver
 import struct
@@ -15,11 +15,10 @@ def encode(message, text):
 
 
 class StandIn(socketserver.ThreadingUnixStreamServer):
-    """The replies are in protobuf's text format. That for the waiting jobs is given for every page."""
+    """Each kind of call gets the same reply every time, which is given in protobuf's text format."""
 
-    def __init__(self, directory, nodes, running, waiting):
-        self.replies = {name: encode("Reply", text) for name, text in
-                        dict(ping='cluster: "standin"', nodes=nodes, running=running, waiting=waiting).items()}
+    def __init__(self, directory, **replies):
+        self.replies = {kind: encode("Reply", text) for kind, text in replies.items()}
         self.signs = {"ping": encode("Call", "ping {}"), "nodes": encode("Call", "list_nodes {}"),
                       "running": encode("JobFilter", "states: [RUNNING, SUSPENDED, ENDING]"),
                       "waiting": encode("JobFilter", "states: PENDING")}
@@ -31,7 +30,7 @@ class StandIn(socketserver.ThreadingUnixStreamServer):
     def finish_request(self, request, client_address):
         with request.makefile("rb") as stream:
             call = stream.read(*struct.unpack("!I", stream.read(4)))
-        kind = next((name for name, sign in self.signs.items() if sign in call), "history")
+        kind = next((name for name, sign in self.signs.items() if sign in call), "other")
         self.calls.append(kind)
         reply = self.replies.get(kind, b"")
         request.sendall(struct.pack("!I", len(reply)) + reply)

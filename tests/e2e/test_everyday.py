@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from lab import PATIENCE, until
+from lab import PATIENCE, Shell, until
+from standin import StandIn
 from terminal import terminal_fixture  # noqa: F401
 
 ESCAPE = "\x1b"
@@ -110,6 +111,15 @@ def test_listings_fit_a_terminal_and_have_colour_only_there(sh, terminal):
         assert "GPUS" in lines[0] and "\u2026" in lines[1]
         assert max(len(line) + line.count("\u8a13") + line.count("\u7df4") for line in lines) <= 60
         assert (ESCAPE in window.screen(with_colour=True)) == has_colour
+
+
+def test_a_listing_without_end_is_printed_as_it_comes(place):
+    shell = Shell(place, place.make_directory())
+    page = 'jobs { job { id: 7 owner { user: "u" } request { name: "n" } } }' * 500 + "cursor: 1"
+    with StandIn(shell.cluster, other=page):
+        titles, *rows = shell("roster jobs | head -n 2100").split("\n")
+        assert shell("roster jobs --json | head -n 600").count('"id": "7"') == 599
+    assert len(rows) == 2099 and {row.index("waiting") for row in rows} == {titles.index("STATE")}
 
 
 def test_logs_follows_a_job_from_before_it_starts(sh):

@@ -145,7 +145,7 @@ def test_measured_cards_and_an_endless_queue_cost_the_cluster_nothing_for_each_v
     page = "".join(f"jobs {{ job {{ id: {job} owner {{}} request {{}} }} priority {{ order: {-job} }} }}"
                    for job in range(1, 501))
     nodes %= (card % (0, 0, "false"), card % (1, 1, "true"))
-    with StandIn(shell.cluster, nodes, "", page + "cursor: 1") as cluster:
+    with StandIn(shell.cluster, nodes=nodes, waiting=page + "cursor: 1") as cluster:
         assert [line.split() for line in shell("roster gpus").split("\n")[1:]] == [
             "n 0 A100 free 87% 1.5G/40G ok".split(), "n 1 A100 - - -/40G Xid 79".split()]
         assert "waiting" not in cluster.calls
