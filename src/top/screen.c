@@ -48,8 +48,9 @@ static int put(int line, int column, attr_t look, const char *text)
 {
     SCRATCH(scratch);
     size_t width;
+    const char *fitted = fit_text(&scratch, text, (size_t)MAX(COLS - column, 0), &width);
     attrset(look);
-    mvaddstr(line, column, fit_text(&scratch, text, (size_t)MAX(COLS - column, 0), &width));
+    mvaddstr(line, column, fitted);
     attrset(A_NORMAL);
     return column + (int)width;
 }
