@@ -18,3 +18,6 @@ endforeach()
 pkg_check_modules(mpich REQUIRED mpich)
 add_library(world OBJECT programs/world.c)
 target_include_directories(world SYSTEM PRIVATE ${mpich_INCLUDE_DIRS})
+
+# A program finds its modules beside itself.
+add_custom_command(TARGET test_store POST_BUILD COMMAND ln -sf ../bin/roster-postgres.so ${CMAKE_CURRENT_BINARY_DIR})

@@ -155,3 +155,17 @@ def test_a_bad_file_starts_nothing(machine):
     shell.write("bad.conf", "[node a]", "sockets = many")
     assert "bad.conf:2" in shell.refused("roster up --emulate bad.conf")
     assert not shell.cluster.exists()
+
+
+def test_a_new_key_shuts_out_the_old(machine):
+    head, worker = machine(), machine()
+    head("roster up --name head --login --listen 127.0.0.1:0")
+    address = (head.cluster / "run/controller.address").read_text()
+    head(f"roster up --listen {address} && cp {head.cluster}/key old.key")
+    worker(f"roster up --name worker --join {address} --key old.key")
+    running = worker.occupy()
+    head("roster rekey")
+    assert "does not accept this key" in worker.refused("squeue") + worker.refused("roster up --key old.key")
+    worker(f"roster up --key {head.cluster}/key")
+    worker.release()
+    head.reach(running, "COMPLETED")

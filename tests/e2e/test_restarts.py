@@ -3,7 +3,6 @@
 import os
 import random
 import signal
-import sqlite3
 import subprocess
 
 import pytest
@@ -92,28 +91,3 @@ def test_a_silent_nodes_gpus_stay_booked_until_it_returns(own):
     own("roster up")
     own.reach(waiting, "COMPLETED")
     assert not is_alive(own.pid_of(lost)) and own.job(lost)["Restarts"] == "0"
-
-
-def test_a_commit_that_fails_acknowledges_nothing(own):
-    running = own.occupy()
-    with sqlite3.connect(own.cluster / "state/roster.db") as store:
-        store.execute("CREATE TRIGGER fault BEFORE INSERT ON jobs BEGIN SELECT RAISE(FAIL, 'disk on fire'); END")
-    submitter = own.start("sbatch -W --wrap 'echo ran >>marks'", stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    assert b"still trying" in submitter.stdout.readline()
-    assert "disk on fire" in (own.cluster / "log/controller.log").read_text() and not (own.dir / "marks").exists()
-    with store:
-        store.execute("DROP TRIGGER fault")
-    assert submitter.wait(60) == 0 and own.read("marks") == "ran"
-    assert own.job(running)["JobState"] == "RUNNING"
-
-
-def test_a_store_that_cannot_be_read_is_left_alone(own):
-    own("roster down")
-    path = own.cluster / "state/roster.db"
-    store = sqlite3.connect(path)
-    store.execute("PRAGMA user_version = 999")
-    store.close()
-    assert "from a newer Roster" in own.refused("roster up")
-    path.write_bytes(b"not a database, " * 100)
-    assert "not a database" in own.refused("roster up")
-    assert path.read_bytes() == b"not a database, " * 100
