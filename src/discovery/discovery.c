@@ -2,6 +2,13 @@
 
 #include "discovery/survey.h"
 
+static const Allotment *own_allotment;
+
+void discovery_keep_to(const Allotment *allotment)
+{
+    own_allotment = allotment;
+}
+
 Inventory *discover_machine(Arena *arena, Strings *notes, Error *error)
 {
     Survey survey = {.arena = arena, .root = "", .notes = notes};
@@ -10,6 +17,8 @@ Inventory *discover_machine(Arena *arena, Strings *notes, Error *error)
     survey_cores(&survey, true);
     survey_nvml(&survey);
     survey_pci(&survey);
+    if (own_allotment)
+        survey_keep_allotted(&survey, own_allotment);
     survey_close(&survey);
     return survey.inventory;
 }

@@ -22,6 +22,8 @@ void survey_close(Survey *survey);
 void survey_cores(Survey *survey, bool are_hardware);
 void survey_nvml(Survey *survey);
 void survey_pci(Survey *survey);
+/* Drops the cores, memory and GPUs that a host cluster has kept for others. */
+void survey_keep_allotted(Survey *survey, const Allotment *allotment);
 
 /* The next GPU of the node, with a type made from its model. */
 Item *survey_add_gpu(Survey *survey, Vendor vendor, uint32_t number, const char *model);
