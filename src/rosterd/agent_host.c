@@ -55,6 +55,7 @@ static Machine *describe_machine(Arena *arena, const AgentHost *host, Strings *n
     machine->kernel = format(arena, "%s %s %s", system.sysname, system.release, system.version);
     if (host->setup->login)
         return machine;
+    discovery_keep_to(host->setup->allotment);
     machine->inventory =
         host->setup->emulated ? discover_stand_in(arena, error) : discover_machine(arena, notes, error);
     return machine->inventory ? machine : NULL;
