@@ -36,25 +36,35 @@ bool daemon_is_running(const char *directory, const char *node)
     return holder(directory, node) != 0;
 }
 
-static bool start(const char *directory, Daemon *daemon, Error *error)
+bool setup_save(Arena *arena, const char *directory, const Setup *setup, Error *error)
+{
+    return write_file(format(arena, SETUP_PATH, directory), message_pack(arena, &setup->base), 0644,
+                      SURVIVE_POWER_CUT, error);
+}
+
+pid_t daemon_spawn(const char *directory, const char *node, const char **arguments, Error *error)
 {
     SCRATCH(scratch);
     const char *commands = program_directory(&scratch, error),
-               *log_path = format(&scratch, LOG_PATH, directory, daemon_name(daemon->node));
+               *log_path = format(&scratch, LOG_PATH, directory, daemon_name(node));
     if (!commands)
-        return false;
+        return -1;
     DESCRIPTOR(nothing) = open("/dev/null", O_RDONLY | O_CLOEXEC);
     DESCRIPTOR(log) = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640);
-    if (nothing < 0 || log < 0)
-        return fail(error, "cannot write %s: %m", log_path);
-    const char *arguments[] = {path_from(&scratch, commands, "rosterd"),
-                               daemon->node ? "agent" : "controller",
-                               "--dir",
-                               directory,
-                               daemon->node ? "--node" : NULL,
-                               daemon->node,
+    if (nothing < 0 || log < 0) {
+        error_set(error, REFUSAL__INVALID, "cannot write %s: %m", log_path);
+        return -1;
+    }
+    arguments[0] = path_from(&scratch, commands, arguments[0]);
+    return spawn_detached((char **)arguments, environ, (int[]){nothing, log, log}, 3, error);
+}
+
+static bool start(const char *directory, Daemon *daemon, Error *error)
+{
+    const char *arguments[] = {"rosterd", daemon->node ? "agent" : "controller", "--dir",
+                               directory, daemon->node ? "--node" : NULL,        daemon->node,
                                NULL};
-    daemon->child = spawn_detached((char **)arguments, environ, (int[]){nothing, log, log}, 3, error);
+    daemon->child = daemon_spawn(directory, daemon->node, arguments, error);
     return daemon->child > 0;
 }
 
@@ -138,7 +148,7 @@ bool daemon_stop(const char *directory, const char *node, Error *error)
 
 bool daemons_stop(const char *directory, const Setup *setup, Error *error)
 {
-    bool stopped = true;
+    bool stopped = !setup->allocation || daemon_stop(directory, KEEPER, error);
     for (size_t i = 0; i < setup->n_nodes; i++)
         stopped &= daemon_stop(directory, setup->nodes[i], error);
     return daemon_stop(directory, NULL, error) && stopped;

@@ -5,8 +5,10 @@
 #include "base/file.h"
 #include "base/layout.h"
 #include "base/system.h"
+#include "cli/allocation.h"
 #include "cli/commands.h"
 #include "cli/daemons.h"
+#include "cli/service.h"
 #include "client/client.h"
 
 #define GRACE SECONDS(5)
@@ -65,8 +67,8 @@ static bool cancel_jobs(Arena *arena, const char *directory, const Setup *setup,
 static bool bring_down(Arena *arena, const Settings *settings, Error *error)
 {
     const char *here = current_directory(arena, error);
-    const char *directory =
-        here ? path_from(arena, here, settings->common.directory ?: own_directory(arena)) : NULL;
+    const char *named = settings->common.directory ?: allocation_in_use(arena) ?: own_directory(arena);
+    const char *directory = here ? path_from(arena, here, named) : NULL;
     const Setup *setup = directory ? setup_read(arena, directory, error) : NULL;
     DESCRIPTOR(lock) = setup ? lock_directory(directory, error) : -1;
     if (lock < 0)
@@ -78,9 +80,11 @@ static bool bring_down(Arena *arena, const Settings *settings, Error *error)
     size_t left;
     Error already_down;
     if (count_jobs(route, unfinished_jobs(arena, setup), &left, &already_down) && left)
-        printf("%zu job%s not ended. Those that run go on, and `roster up` finds them all again.\n", left,
-               left == 1 ? " has" : "s have");
-    return daemons_stop(directory, setup, error) && cancelled;
+        printf("%zu job%s not ended. %s\n", left, left == 1 ? " has" : "s have",
+               setup->allocation
+                   ? "Those that run are stopped, and `roster up --in-allocation` carries on with the queue."
+                   : "Those that run go on, and `roster up` finds them all again.");
+    return daemon_stop(directory, SERVICE, error) && daemons_stop(directory, setup, error) && cancelled;
 }
 
 int down_main(Arena *arena, Strings words, Error *error)

@@ -9,9 +9,11 @@
 #include "base/layout.h"
 #include "base/system.h"
 #include "base/typed.h"
+#include "cli/allocation.h"
 #include "cli/commands.h"
 #include "cli/config_file.h"
 #include "cli/daemons.h"
+#include "cli/service.h"
 #include "client/client.h"
 #include "client/nodes.h"
 #include "core/cluster.h"
@@ -22,7 +24,7 @@
 typedef struct {
     Common common;
     const char *emulate, *listen, *join, *key, *name;
-    bool login;
+    bool login, foreground, in_allocation, as_keeper, as_guest;
 } Settings;
 
 #define AT(field) offsetof(Settings, field)
@@ -36,6 +38,12 @@ static const Option options[] = {
     {"name", 0, "NAME", "this node's name, if not its host name", set_text, AT(name), NULL},
     {"login", 0, NULL, "take submissions here, but run no jobs", set_flag, AT(login), NULL},
     {"emulate", 0, "FILE", "run an agent here for each node of a configuration", set_text, AT(emulate), NULL},
+    {"in-allocation", 0, NULL, "run an agent on each node of this Slurm allocation", set_flag,
+     AT(in_allocation), NULL},
+    {"foreground", 0, NULL, "stay, and start again any daemon that ends; for services", set_flag,
+     AT(foreground), NULL},
+    {KEEPER_OPTION, 0, NULL, NULL, set_flag, AT(as_keeper), NULL},
+    {GUEST_OPTION, 0, NULL, NULL, set_flag, AT(as_guest), NULL},
     HELP_OPTION,
 };
 
@@ -46,6 +54,8 @@ typedef struct {
     Config *config;
     Strings emulated_nodes;
     Key key;
+    HostJob *allocation;
+    Allotment *allotment;
 } Plan;
 
 static bool read_emulation(Arena *arena, Plan *plan, Error *error)
@@ -70,8 +80,16 @@ static bool make_plan(Arena *arena, const Settings *settings, Plan *plan, Error 
     const char *here = current_directory(arena, error);
     if (!here)
         return false;
+    const char *usual = settings->in_allocation ? allocation_directory(arena) : NULL;
     *plan = (Plan){.settings = settings,
-                   .directory = path_from(arena, here, settings->common.directory ?: own_directory(arena))};
+                   .directory =
+                       path_from(arena, here, settings->common.directory ?: usual ?: own_directory(arena))};
+    if (settings->in_allocation && (settings->emulate || settings->join || settings->key || settings->name ||
+                                    settings->login || settings->foreground))
+        return fail(error, "--in-allocation goes with none of --emulate, --join, --key, --name, --login and "
+                           "--foreground");
+    if (settings->in_allocation && !(plan->allocation = allocation_find(arena, plan->directory, error)))
+        return false;
     if (settings->emulate && (settings->join || settings->name || settings->login))
         return fail(error, "--emulate goes with none of --join, --name and --login");
     if (settings->join && settings->listen)
@@ -81,7 +99,7 @@ static bool make_plan(Arena *arena, const Settings *settings, Plan *plan, Error 
     if (settings->name && !is_name(settings->name))
         return fail(error, "\"%s\" cannot name a node: use up to %d letters, digits, and . _ - +",
                     settings->name, MAX_NAME_LENGTH);
-    if (settings->key &&
+    if (settings->key && !settings->as_guest &&
         !key_read(equal(settings->key, "-") ? "/dev/stdin" : settings->key, &plan->key, error))
         return false;
     return !settings->emulate || read_emulation(arena, plan, error);
@@ -95,7 +113,7 @@ static Setup *revise_setup(Arena *arena, const Plan *plan, const Setup *old, Err
     if (old &&
         ((settings->emulate && !old->emulated) || (settings->join && !*old->join) ||
          (settings->listen && *old->join) || (settings->name && !equal(settings->name, old->nodes[0])) ||
-         (settings->login && old->emulated)))
+         (settings->login && old->emulated) || (plan->allocation && !old->allocation)))
         return fail_null(error, "%s is set up for %s; name another directory with --dir", plan->directory,
                          old->emulated
                              ? "an emulated cluster"
@@ -106,9 +124,14 @@ static Setup *revise_setup(Arena *arena, const Plan *plan, const Setup *old, Err
         setup->n_nodes = plan->emulated_nodes.count;
         setup->emulated = setup->emulated ?: NEW(arena, config);
     } else if (!old) {
-        ADD(arena, setup, nodes, (char *)settings->name ?: short_host_name(arena));
+        const char *usual = plan->allocation ? ALLOCATION_HEAD : short_host_name(arena);
+        ADD(arena, setup, nodes, (char *)(settings->name ?: usual));
     }
-    setup->listen = (char *)settings->listen ?: setup->listen;
+    if (plan->allocation)
+        allocation_revise_setup(arena, setup, plan->allocation, settings->listen);
+    else
+        setup->listen = (char *)settings->listen ?: setup->listen;
+    setup->allotment = plan->allotment ?: setup->allotment;
     setup->join = (char *)settings->join ?: setup->join;
     setup->login |= settings->login;
     if (!is_name(setup->nodes[0]))
@@ -131,12 +154,6 @@ static bool write_keys(Arena *arena, const Plan *plan, const Setup *setup, Error
     Key fresh = key_random();
     return make_directories(arena, format(arena, STATE_PATH, plan->directory), 0700, NULL, error) &&
            (file_exists(path) || key_write(path, &fresh, error));
-}
-
-static bool save_setup(Arena *arena, const char *directory, const Setup *setup, Error *error)
-{
-    return write_file(format(arena, SETUP_PATH, directory), message_pack(arena, &setup->base), 0644,
-                      SURVIVE_POWER_CUT, error);
 }
 
 /* Commands reach the cluster through the first node's agent. */
@@ -179,10 +196,11 @@ static bool start(Arena *arena, const Plan *plan, Setup *setup, Error *error)
                       CALL(APPLY_CONFIG, .apply_config = plan->config), error))
             return false;
         setup->emulated = plan->config;
-        if (!save_setup(arena, plan->directory, setup, error))
+        if (!setup_save(arena, plan->directory, setup, error))
             return false;
     }
-    return daemons_start(plan->directory, setup, STRINGS_OF(setup, nodes), error);
+    return daemons_start(plan->directory, setup, STRINGS_OF(setup, nodes), error) &&
+           (!plan->allocation || allocation_start(arena, plan->directory, setup, error));
 }
 
 /* Puts the setup back, so that a mistyped address or a wrong key is not remembered. */
@@ -190,7 +208,7 @@ static void undo(Arena *arena, const Plan *plan, const Setup *old, const Setup *
 {
     Error error;
     bool undone = old ? stop_outdated(plan, setup, old, &error) &&
-                            save_setup(arena, plan->directory, old, &error) &&
+                            setup_save(arena, plan->directory, old, &error) &&
                             link_socket(arena, plan->directory, old->nodes[0], &error)
                       : daemons_stop(plan->directory, setup, &error) &&
                             (unlink(format(arena, SETUP_PATH, plan->directory)) == 0 ||
@@ -205,19 +223,22 @@ static bool report(Arena *arena, const Plan *plan, const Setup *setup, Error *er
         call_via(arena, route_to(arena, plan->directory), CALL(LIST_NODES, .list_nodes = NO_DETAILS), error);
     if (!reply)
         return false;
-    size_t cores = 0, gpus = 0;
+    size_t nodes = 0, cores = 0, gpus = 0;
     for (size_t i = 0; i < reply->n_nodes; i++) {
+        if (setup->allocation && !reply->nodes[i]->up) /* it was in an earlier allocation */
+            continue;
         const Inventory *inventory = reply->nodes[i]->machine->inventory;
+        nodes++;
         cores += inventory->n_cores;
         gpus += node_items(reply->nodes[i], RESOURCE_GPU).all;
     }
     printf("The cluster is up: %zu node%s, %zu core%s, %zu GPU%s. To put its commands on PATH:\n    eval "
            "\"$(%s env%s%s)\"\n",
-           reply->n_nodes, plural(reply->n_nodes), cores, plural(cores), gpus, plural(gpus),
-           program_invocation_name, plan->settings->common.directory ? " --dir " : "",
+           nodes, plural(nodes), cores, plural(cores), gpus, plural(gpus), program_invocation_name,
+           plan->settings->common.directory ? " --dir " : "",
            plan->settings->common.directory ? shell_quote(arena, plan->directory) : "");
     const char *address = read_value(arena, format(arena, ADDRESS_PATH, plan->directory));
-    if (*setup->listen && address)
+    if (*setup->listen && address && !setup->allocation)
         printf("To add a machine, run this on it with a copy of " CLUSTER_KEY_PATH
                ":\n    roster up --join %s%s --key FILE\n",
                plan->directory, short_host_name(arena), strrchr(address, ':') ?: "");
@@ -240,13 +261,34 @@ static bool bring_up(Arena *arena, const Plan *plan, Error *error)
     if (!setup || (old && !stop_outdated(plan, old, setup, error)) || !furnish(arena, plan, setup, error))
         return false;
     bool changed = !old || !message_equal(&old->base, &setup->base);
-    if (changed && !save_setup(arena, plan->directory, setup, error))
+    if (changed && !setup_save(arena, plan->directory, setup, error))
         return false;
     if (start(arena, plan, setup, error))
-        return report(arena, plan, setup, error);
+        return plan->allotment || report(arena, plan, setup, error);
     if (changed)
         undo(arena, plan, old, setup);
     return false;
+}
+
+/* What the host's srun runs on each node. */
+static bool be_guest(Arena *arena, Settings *settings, Error *error)
+{
+    Guest guest;
+    Plan plan;
+    if (!guest_arrive(arena, settings->common.directory, settings->join, &guest, error))
+        return false;
+    *settings = (Settings){.common.directory = guest.directory,
+                           .join = guest.controller,
+                           .name = guest.node,
+                           .key = "-",
+                           .as_guest = true};
+    if (!make_plan(arena, settings, &plan, error))
+        return false;
+    plan.key = guest.key;
+    plan.allotment = guest.allotment;
+    bool stayed = bring_up(arena, &plan, error) && guest_stay(arena, &guest, error);
+    guest_leave(&guest);
+    return stayed;
 }
 
 int up_main(Arena *arena, Strings words, Error *error)
@@ -258,6 +300,16 @@ int up_main(Arena *arena, Strings words, Error *error)
     if (!read_command_line(arena, (Syntax){usage, OPTION_TABLE(options)}, words, &settings.common, NULL,
                            &status, error))
         return status;
+    if (settings.as_keeper)
+        return !allocation_keep(arena, settings.common.directory ?: own_directory(arena), error);
+    if (settings.as_guest)
+        return !be_guest(arena, &settings, error);
     Plan plan;
-    return !make_plan(arena, &settings, &plan, error) || !bring_up(arena, &plan, error);
+    if (!make_plan(arena, &settings, &plan, error))
+        return 1;
+    bool is_set_up = settings.foreground && file_exists(format(arena, SETUP_PATH, plan.directory));
+    /* After a power cut a node may be back before its controller, and must then keep trying. */
+    if (!bring_up(arena, &plan, error) && !(is_set_up && error->kind == REFUSAL__TRY_AGAIN))
+        return 1;
+    return settings.foreground && !service_run(plan.directory, error);
 }
