@@ -1,7 +1,7 @@
 # Turns docs/configuration.md into roster.conf(5). A table's row becomes a paragraph under its first cell.
 
 function inline(text,    label, pieces, n, i, all) {
-    while (match(text, /\[[^]]*\]\([^)]*\)/)) {
+    while (match(text, /\[[^\]\[]*\]\([^)]*\)/)) {
         label = substr(text, RSTART + 1, RLENGTH)
         text = substr(text, 1, RSTART - 1) substr(label, 1, index(label, "](") - 1) substr(text, RSTART + RLENGTH)
     }

@@ -6,13 +6,13 @@ function add_option(form_text, meaning,    words, n, i, flag, takes) {
     n = split(form_text, words, /,? +/)
     for (i = 1; i <= n; i++) {
         flag = words[i]
-        sub(/[=[].*/, "", flag)
+        sub(/(=|\[).*/, "", flag)
         if (flag !~ /^--?[A-Za-z0-9][A-Za-z0-9_-]*$/ || flag in known)
             continue
         known[flag] = 1
         flags[++flag_count] = flag
         flag_meanings[flag_count] = meaning
-        takes = form_text ~ /--/ ? form_text ~ /[^[]=/ : i < n && words[i + 1] !~ /^[-[]/
+        takes = form_text ~ /--/ ? form_text ~ /[a-z0-9]=/ : i < n && words[i + 1] !~ /^(-|\[)/
         flag_values[flag_count] = !takes ? "" : form_text ~ /DIR/ ? "_files -/" : form_text ~ /FILE|PATH/ ? "_files" : " "
     }
 }
@@ -43,7 +43,7 @@ function zsh_arguments(    i, meaning, spec) {
     spec = "_arguments"
     for (i = 1; i <= flag_count; i++) {
         meaning = flag_meanings[i]
-        gsub(/[][:\\]/, "\\\\&", meaning)
+        gsub(/\[|\]|:|\\/, "\\\\&", meaning)
         spec = spec " \\\n    " quoted("*" flags[i] (flag_values[i] != "" && flags[i] ~ /^--/ ? "=" : "") "[" meaning "]" \
             (flag_values[i] != "" ? ":value:" flag_values[i] : ""))
     }
