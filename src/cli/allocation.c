@@ -89,7 +89,8 @@ static char *find_host_srun(Arena *arena, Error *error)
 
 static HostJob *read_allocation(Arena *arena, Error *error)
 {
-    static const char *const memory[] = {"SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU", "SLURM_MEM_PER_GPU"};
+    static const char *const amounts[] = {"SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU", "SLURM_MEM_PER_GPU",
+                                          "SLURM_GPUS_PER_TASK", "SLURM_TASKS_PER_NODE"};
     HostJob *allocation = NEW(arena, host_job);
     allocation->job = copy_text(arena, host_job_id());
     if (!parse_count(getenv("SLURM_JOB_NUM_NODES") ?: "", 1, MAX_HOSTS, &allocation->nodes, error))
@@ -97,9 +98,9 @@ static HostJob *read_allocation(Arena *arena, Error *error)
                          "SLURM_JOB_NUM_NODES does not say how many nodes job %s has; run this in its "
                          "script, or in the shell that salloc gives",
                          allocation->job);
-    for (size_t i = 0; i < LENGTH(memory); i++)
-        if (getenv(memory[i]))
-            ADD(arena, allocation, memory, format(arena, "%s=%s", memory[i], getenv(memory[i])));
+    for (size_t i = 0; i < LENGTH(amounts); i++)
+        if (getenv(amounts[i]))
+            ADD(arena, allocation, memory, format(arena, "%s=%s", amounts[i], getenv(amounts[i])));
     allocation->srun = find_host_srun(arena, error);
     return allocation->srun ? allocation : NULL;
 }

@@ -16,8 +16,8 @@
 #define KEEPER_OPTION "roster-keeper"
 #define GUEST_OPTION "roster-guest"
 
-/* Guests get the allocation's memory variables under this prefix, since a step's own say less. */
-#define MEMORY_PREFIX "ROSTER_HOST_"
+/* Guests get the allocation's amounts under this prefix, since a step's own say less. */
+#define AMOUNT_PREFIX "ROSTER_HOST_"
 
 /* The usual directory for the allocation that this process is in. NULL if it is in none, or ROSTER_DIR names
  * a directory; and for the second, also if no cluster has been made there. */

@@ -44,12 +44,12 @@ static Allotment *read_allotment(Arena *arena, Error *error)
     const struct {
         const char *variable;
         uint64_t times;
-    } memory[] = {{MEMORY_PREFIX "SLURM_MEM_PER_GPU", gpus.count},
-                  {MEMORY_PREFIX "SLURM_MEM_PER_NODE", 1},
-                  {MEMORY_PREFIX "SLURM_MEM_PER_CPU", allotment->cpus}};
+    } memory[] = {{AMOUNT_PREFIX "SLURM_MEM_PER_GPU", gpus.count},
+                  {AMOUNT_PREFIX "SLURM_MEM_PER_NODE", 1},
+                  {AMOUNT_PREFIX "SLURM_MEM_PER_CPU", allotment->cpus}};
     for (size_t i = 0; i < LENGTH(memory) && !allotment->memory_mib; i++) {
         if (!parse_size(getenv(memory[i].variable) ?: "0", &allotment->memory_mib, error))
-            return fail_null(error, "%s: %s", after_prefix(memory[i].variable, MEMORY_PREFIX),
+            return fail_null(error, "%s: %s", after_prefix(memory[i].variable, AMOUNT_PREFIX),
                              error->message);
         allotment->memory_mib *= memory[i].times;
     }

@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/layout.h"
@@ -25,6 +27,24 @@
     "--ntasks-per-node=1 --whole --overlap --mem=0 --cpu-bind=none --mpi=none --export=ALL --input=all "     \
     "--label --kill-on-bad-exit=1 --wait=0 --no-kill --chdir=/ --job-name=roster"
 
+/* A step inherits the job's GPUs for each task, and this one has fewer tasks. So it asks for those of all the
+ * tasks of a node. Slurm gives it the same on each, so the node with the fewest decides. */
+static void add_gpus_of_all_tasks(Arena *arena, const HostJob *job, Strings *words)
+{
+    const Environment amounts = {arena, STRINGS_OF(job, memory)};
+    Strings kinds = split(arena, environment_get(&amounts, "SLURM_GPUS_PER_TASK") ?: "", ","),
+            runs = split(arena, environment_get(&amounts, "SLURM_TASKS_PER_NODE") ?: "", ","); /* "4(x2),3" */
+    uint64_t each = 0, tasks = MAX_TASKS;
+    for (size_t i = 0; i < runs.count; i++)
+        tasks = MIN(tasks, strtoul(runs.items[i], NULL, 10));
+    for (size_t i = 0; i < kinds.count; i++) {
+        const char *after_type = strrchr(kinds.items[i], ':');
+        each += strtoul(after_type ? after_type + 1 : kinds.items[i], NULL, 10);
+    }
+    if (each && runs.count)
+        strings_add(arena, words, format(arena, "--gpus-per-node=%" PRIu64, each * tasks));
+}
+
 static Strings srun_command(Arena *arena, const char *directory, const Setup *setup, const char *commands)
 {
     const HostJob *allocation = setup->allocation;
@@ -36,6 +56,7 @@ static Strings srun_command(Arena *arena, const char *directory, const Setup *se
                                  allocation->job, allocation->nodes, allocation->nodes),
                           " ");
     words.items[0] = allocation->srun;
+    add_gpus_of_all_tasks(arena, allocation, &words);
     for (size_t i = 0; i < LENGTH(guest); i++)
         strings_add(arena, &words, guest[i]);
     strings_add(arena, &words, "--" GUEST_OPTION);
@@ -51,7 +72,7 @@ static Strings srun_variables(Arena *arena, const HostJob *allocation)
     for (size_t i = 0; i < LENGTH(stale); i++)
         environment_unset(&environment, stale[i]);
     for (size_t i = 0; i < allocation->n_memory; i++)
-        environment_put(&environment, format(arena, MEMORY_PREFIX "%s", allocation->memory[i]));
+        environment_put(&environment, format(arena, AMOUNT_PREFIX "%s", allocation->memory[i]));
     return environment.entries;
 }
 

@@ -66,7 +66,8 @@ def check(host, user):
            ["n1 700 gpu:2", "n2 700 gpu:2", "1,2", "1,2", "2"])
     host.until("scancel -n other")
     expect(host, user, "what was asked for each task adds up",
-           in_batch(user, "-N1 -n2 --gpus-per-task=2 --mem-per-cpu=200", f"{SHAPES} | cut -d' ' -f2-"), ["2 400 gpu:4"])
+           in_batch(user, "-N2 --ntasks-per-node=2 --gpus-per-task=2 --mem-per-cpu=200", f"{SHAPES} | cut -d' ' -f2- | sort"),
+           ["2 400 gpu:4"] * 2)
     expect(host, user, "nodes of unlike sizes",
            in_batch(user, "-N2 -n2 -G3 --mem-per-gpu=100", f"{SHAPES} | cut -d' ' -f3- | sort; roster down"),
            ["100 gpu:1", "200 gpu:2"])
@@ -77,7 +78,8 @@ def check(host, user):
            "SBATCH_PARTITION=theirs salloc -Q -N2 -n4 --gres=gpu:1 bash many", ["200 all 0.25"])
     expect(host, user, "all ends when the host cancels the job",
            in_batch(user, "-N2", """sbatch -Q -o started --wrap 'setsid sleep 3000 & echo yes; wait'
-               until [ -s started ]; do sleep 0.1; done; cat started; /usr/bin/scancel -u nobody; sleep 3000"""), ["yes"])
+               until [ -s started ]; do sleep 0.1; done; cat started; /usr/bin/scancel -u nobody; sleep 3000"""),
+           ["yes"])
 
 
 def main():

@@ -34,7 +34,7 @@ def test_only_what_was_allocated_is_used(guest):
     assert "2 nodes, 2 cores, 1 GPU" in guest(UP)
     shapes = "east 1 500 gpu:1\nwest 1 500 (null)"
     assert guest(ENTER + "sinfo -hN -o '%N %c %m %G' | sed -E 's/gpu:.*:1.*/gpu:1/'") == shapes
-    assert guest(ENTER + "srun --gres=gpu:0.5 sh -c 'echo $CUDA_VISIBLE_DEVICES $SLURM_NTASKS $SLURM_JOB_ID'") == "1 1 1"
+    assert guest(ENTER + "srun --gres=gpu:0.5 printenv CUDA_VISIBLE_DEVICES SLURM_NTASKS SLURM_JOB_ID") == "1\n1\n1"
     assert guest(ENTER + "srun -N2 printenv SLURMD_NODENAME | sort") == "east\nwest"
     until((guest.cluster / "nodes/east/spool/east/gpus").exists, "the watcher to have seen every card")
     assert guest.refused(ENTER + "sbatch -G2 --wrap true")
