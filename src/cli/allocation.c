@@ -89,8 +89,8 @@ static char *find_host_srun(Arena *arena, Error *error)
 
 static HostJob *read_allocation(Arena *arena, Error *error)
 {
-    static const char *const amounts[] = {"SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU", "SLURM_MEM_PER_GPU",
-                                          "SLURM_GPUS_PER_TASK", "SLURM_TASKS_PER_NODE"};
+    static const char *const amounts[] = {"SLURM_MEM_PER_NODE",  "SLURM_MEM_PER_CPU",    "SLURM_MEM_PER_GPU",
+                                          "SLURM_GPUS_PER_TASK", "SLURM_TASKS_PER_NODE", "SLURM_STEP_ID"};
     HostJob *allocation = NEW(arena, host_job);
     allocation->job = copy_text(arena, host_job_id());
     if (!parse_count(getenv("SLURM_JOB_NUM_NODES") ?: "", 1, MAX_HOSTS, &allocation->nodes, error))

@@ -22,9 +22,9 @@
 /* Longer than a guest takes to leave, and shorter than `roster down` waits. */
 #define SRUN_PATIENCE 7000
 
-/* One task on each node, with all that the job has there, beside any other steps. */
+/* One task on each node, with all that the job has there. */
 #define STEP_OPTIONS                                                                                         \
-    "--ntasks-per-node=1 --whole --overlap --mem=0 --cpu-bind=none --mpi=none --export=ALL --input=all "     \
+    "--ntasks-per-node=1 --whole --mem=0 --cpu-bind=none --mpi=none --export=ALL --input=all "               \
     "--label --kill-on-bad-exit=1 --wait=0 --no-kill --chdir=/ --job-name=roster"
 
 /* A step inherits the job's GPUs for each task, and this one has fewer tasks. So it asks for those of all the
@@ -45,6 +45,16 @@ static void add_gpus_of_all_tasks(Arena *arena, const HostJob *job, Strings *wor
         strings_add(arena, words, format(arena, "--gpus-per-node=%" PRIu64, each * tasks));
 }
 
+/* Under `srun --pty bash`, a step holds the allocation already. Otherwise overlapping is avoided, since Slurm
+ * 22 then hands out only some of the GPUs of --gpus. salloc's own step has a huge id, and holds nothing. */
+static bool is_within_step(Arena *arena, const HostJob *job)
+{
+    const Environment amounts = {arena, STRINGS_OF(job, memory)};
+    Error no_step;
+    return parse_count(environment_get(&amounts, "SLURM_STEP_ID") ?: "", 0, INT32_MAX, &(uint32_t){0},
+                       &no_step);
+}
+
 static Strings srun_command(Arena *arena, const char *directory, const Setup *setup, const char *commands)
 {
     const HostJob *allocation = setup->allocation;
@@ -57,6 +67,8 @@ static Strings srun_command(Arena *arena, const char *directory, const Setup *se
                           " ");
     words.items[0] = allocation->srun;
     add_gpus_of_all_tasks(arena, allocation, &words);
+    if (is_within_step(arena, allocation))
+        strings_add(arena, &words, "--overlap");
     for (size_t i = 0; i < LENGTH(guest); i++)
         strings_add(arena, &words, guest[i]);
     strings_add(arena, &words, "--" GUEST_OPTION);

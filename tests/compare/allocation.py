@@ -76,6 +76,8 @@ def check(host, user):
         cat *.done | uniq -c | xargs; sbatch -Q --wrap 'sleep 3000'""")
     expect(host, user, "under salloc, an array of parts of a GPU runs, and all ends with the shell",
            "SBATCH_PARTITION=theirs salloc -Q -N2 -n4 --gres=gpu:1 bash many", ["200 all 0.25"])
+    (user.home / "inside").write_text(ENTER + "srun --gres=gpu:2 printenv CUDA_VISIBLE_DEVICES")
+    expect(host, user, "it starts from within a step", "srun -Q --gres=gpu:2 bash inside", ["0,1"])
     expect(host, user, "all ends when the host cancels the job",
            in_batch(user, "-N2", """sbatch -Q -o started --wrap 'setsid sleep 3000 & echo yes; wait'
                until [ -s started ]; do sleep 0.1; done; cat started; /usr/bin/scancel -u nobody; sleep 3000"""),
