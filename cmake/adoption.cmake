@@ -1,6 +1,10 @@
 layer(import import dialects)
 target_link_libraries(cli PUBLIC import)
 
+if(CMAKE_SKIP_RPATH) # OpenPMIx asks for one of its own
+  set_property(TARGET PkgConfig::pmix PROPERTY INTERFACE_LINK_OPTIONS "")
+endif()
+
 # Manual pages and completion, from what the commands themselves say.
 set(described ${CMAKE_BINARY_DIR}/share)
 file(GLOB describers CONFIGURE_DEPENDS packaging/*.awk packaging/*.in)

@@ -256,7 +256,8 @@ bool read_slurm(Draft *draft, Lines lines, Error *error)
     Globals globals = {CONFIG__INIT, "", "", "preempt/none", "OFF"};
     if (!slurm_statements(draft, lines, &statements, error))
         return false;
-    for (const Statement *at = statements.items; at && at < statements.items + statements.count; at++) {
+    for (size_t i = 0; i < statements.count; i++) {
+        const Statement *at = &statements.items[i];
         draft->line = &at->line;
         if (is_about(at, "DownNodes FrontendName SwitchName"))
             draft_omit(draft, "%s", at->line.text);
