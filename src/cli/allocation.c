@@ -100,7 +100,7 @@ static HostJob *read_allocation(Arena *arena, Error *error)
                          allocation->job);
     for (size_t i = 0; i < LENGTH(amounts); i++)
         if (getenv(amounts[i]))
-            ADD(arena, allocation, memory, format(arena, "%s=%s", amounts[i], getenv(amounts[i])));
+            ADD(arena, allocation, variables, format(arena, "%s=%s", amounts[i], getenv(amounts[i])));
     allocation->srun = find_host_srun(arena, error);
     return allocation->srun ? allocation : NULL;
 }

@@ -31,7 +31,7 @@
  * tasks of a node. Slurm gives it the same on each, so the node with the fewest decides. */
 static void add_gpus_of_all_tasks(Arena *arena, const HostJob *job, Strings *words)
 {
-    const Environment amounts = {arena, STRINGS_OF(job, memory)};
+    const Environment amounts = {arena, STRINGS_OF(job, variables)};
     Strings kinds = split(arena, environment_get(&amounts, "SLURM_GPUS_PER_TASK") ?: "", ","),
             runs = split(arena, environment_get(&amounts, "SLURM_TASKS_PER_NODE") ?: "", ","); /* "4(x2),3" */
     uint64_t each = 0, tasks = MAX_TASKS;
@@ -49,7 +49,7 @@ static void add_gpus_of_all_tasks(Arena *arena, const HostJob *job, Strings *wor
  * 22 then hands out only some of the GPUs of --gpus. salloc's own step has a huge id, and holds nothing. */
 static bool is_within_step(Arena *arena, const HostJob *job)
 {
-    const Environment amounts = {arena, STRINGS_OF(job, memory)};
+    const Environment amounts = {arena, STRINGS_OF(job, variables)};
     Error no_step;
     return parse_count(environment_get(&amounts, "SLURM_STEP_ID") ?: "", 0, INT32_MAX, &(uint32_t){0},
                        &no_step);
@@ -83,8 +83,8 @@ static Strings srun_variables(Arena *arena, const HostJob *allocation)
     Environment environment = environment_current(arena);
     for (size_t i = 0; i < LENGTH(stale); i++)
         environment_unset(&environment, stale[i]);
-    for (size_t i = 0; i < allocation->n_memory; i++)
-        environment_put(&environment, format(arena, AMOUNT_PREFIX "%s", allocation->memory[i]));
+    for (size_t i = 0; i < allocation->n_variables; i++)
+        environment_put(&environment, format(arena, AMOUNT_PREFIX "%s", allocation->variables[i]));
     return environment.entries;
 }
 
