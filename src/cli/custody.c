@@ -35,3 +35,21 @@ bool check_store_url(const char *url, Error *error)
     return store_is_shared(url) ||
            fail(error, "--store takes a URL such as postgresql://USER:PASSWORD@HOST/DATABASE");
 }
+
+bool check_store_choice(const char *directory, const char *url, bool has_key, Error *error)
+{
+    SCRATCH(scratch);
+    bool was_shared = file_exists(format(&scratch, STORE_URL_PATH, directory)),
+         has_store = file_exists(format(&scratch, STORE_MADE_PATH, directory));
+    if (!check_store_url(url, error))
+        return false;
+    if (has_store && !was_shared)
+        return fail(error, "%s has a store of its own; `roster move --store URL` moves it over", directory);
+    Store *store = store_open(url, !has_store, error);
+    Tenure tenure;
+    bool read = store && store_peek(store, &tenure, error);
+    store_close(store);
+    return read && (!tenure.epoch || has_store || has_key ||
+                    fail(error, "that database has a cluster already; to be its standby, give the file `key` "
+                                "of its controller with --key"));
+}

@@ -15,3 +15,5 @@ MUST_CHECK int custody_take(Arena *arena, const Common *settings, Custody *custo
 /* Has the directory use the database at that URL from its controller's next start. */
 MUST_CHECK bool custody_set_store(Arena *arena, const char *directory, const char *url, Error *error);
 MUST_CHECK bool check_store_url(const char *url, Error *error);
+/* Whether a directory can start using that database without losing its own store or taking over another's. */
+MUST_CHECK bool check_store_choice(const char *directory, const char *url, bool has_key, Error *error);

@@ -12,6 +12,7 @@
 #include "cli/allocation.h"
 #include "cli/commands.h"
 #include "cli/config_file.h"
+#include "cli/custody.h"
 #include "cli/daemons.h"
 #include "cli/service.h"
 #include "client/client.h"
@@ -23,7 +24,7 @@
 
 typedef struct {
     Common common;
-    const char *emulate, *listen, *join, *key, *name;
+    const char *emulate, *listen, *join, *key, *name, *store;
     bool login, foreground, in_allocation, as_keeper, as_guest;
 } Settings;
 
@@ -38,6 +39,8 @@ static const Option options[] = {
     {"name", 0, "NAME", "this node's name, if not its host name", set_text, AT(name), NULL},
     {"login", 0, NULL, "take submissions here, but run no jobs", set_flag, AT(login), NULL},
     {"emulate", 0, "FILE", "run an agent here for each node of a configuration", set_text, AT(emulate), NULL},
+    {"store", 0, "URL", "keep the state in PostgreSQL; with --key, be a standby controller", set_text,
+     AT(store), NULL},
     {"in-allocation", 0, NULL, "run an agent on each node of this Slurm allocation", set_flag,
      AT(in_allocation), NULL},
     {"foreground", 0, NULL, "stay, and start again any daemon that ends; for services", set_flag,
@@ -56,6 +59,7 @@ typedef struct {
     Key key;
     HostJob *allocation;
     Allotment *allotment;
+    bool shares_store;
 } Plan;
 
 static bool read_emulation(Arena *arena, Plan *plan, Error *error)
@@ -92,6 +96,12 @@ static bool make_plan(Arena *arena, const Settings *settings, Plan *plan, Error 
         return false;
     if (settings->emulate && (settings->join || settings->name || settings->login))
         return fail(error, "--emulate goes with none of --join, --name and --login");
+    if (settings->store && (settings->join || settings->in_allocation))
+        return fail(error, "--store is for controllers, and goes with neither --join nor --in-allocation");
+    if (settings->store &&
+        !check_store_choice(plan->directory, settings->store, settings->key != NULL, error))
+        return false;
+    plan->shares_store = settings->store || file_exists(format(arena, STORE_URL_PATH, plan->directory));
     if (settings->join && settings->listen)
         return fail(error, "--listen is for the controller's machine, and --join for the others");
     if ((settings->join && !*settings->join) || (settings->listen && !*settings->listen))
@@ -110,10 +120,10 @@ static Setup *revise_setup(Arena *arena, const Plan *plan, const Setup *old, Err
 {
     const Settings *settings = plan->settings;
     Setup *setup = old ? message_copy(arena, &old->base) : NEW(arena, setup);
-    if (old &&
-        ((settings->emulate && !old->emulated) || (settings->join && !*old->join) ||
-         (settings->listen && *old->join) || (settings->name && !equal(settings->name, old->nodes[0])) ||
-         (settings->login && old->emulated) || (plan->allocation && !old->allocation)))
+    if (old && ((settings->emulate && !old->emulated) || (settings->join && !*old->join) ||
+                ((settings->listen || settings->store) && *old->join) ||
+                (settings->name && !equal(settings->name, old->nodes[0])) ||
+                (settings->login && old->emulated) || (plan->allocation && !old->allocation)))
         return fail_null(error, "%s is set up for %s; name another directory with --dir", plan->directory,
                          old->emulated
                              ? "an emulated cluster"
@@ -137,7 +147,7 @@ static Setup *revise_setup(Arena *arena, const Plan *plan, const Setup *old, Err
     if (!is_name(setup->nodes[0]))
         return fail_null(error, "the host name \"%s\" cannot name a node; choose a name with --name",
                          setup->nodes[0]);
-    if (settings->key ? !*setup->join : *setup->join && !old)
+    if (settings->key ? !*setup->join && !plan->shares_store : *setup->join && !old)
         return fail_null(
             error, "--join and --key go together; the key is the file `key` in the controller's directory");
     return setup;
@@ -151,9 +161,11 @@ static bool write_keys(Arena *arena, const Plan *plan, const Setup *setup, Error
         return !plan->settings->key || key_write(format(arena, NODE_KEY_PATH, plan->directory), &own, error);
     }
     const char *path = format(arena, CLUSTER_KEY_PATH, plan->directory);
-    Key fresh = key_random();
+    Key fresh = plan->settings->key ? plan->key : key_random();
     return make_directories(arena, format(arena, STATE_PATH, plan->directory), 0700, NULL, error) &&
-           (file_exists(path) || key_write(path, &fresh, error));
+           (!plan->settings->store ||
+            custody_set_store(arena, plan->directory, plan->settings->store, error)) &&
+           ((file_exists(path) && !plan->settings->key) || key_write(path, &fresh, error));
 }
 
 /* Commands reach the cluster through the first node's agent. */
@@ -183,7 +195,8 @@ static bool stop_outdated(const Plan *plan, const Setup *old, const Setup *setup
         if ((agents_differ || !strings_contain(STRINGS_OF(setup, nodes), old->nodes[i])) &&
             !daemon_stop(plan->directory, old->nodes[i], error))
             return false;
-    return equal(old->listen, setup->listen) || daemon_stop(plan->directory, NULL, error);
+    return (equal(old->listen, setup->listen) && !plan->settings->key && !plan->settings->store) ||
+           daemon_stop(plan->directory, NULL, error);
 }
 
 /* An unchanged file is not applied again, since the cluster may have been changed in other ways. It
