@@ -66,7 +66,8 @@ def check(host, user):
            ["n1 700 gpu:2", "n2 700 gpu:2", "1,2", "1,2", "2"])
     host.until("scancel -n other")
     expect(host, user, "what was asked for each task adds up",
-           in_batch(user, "-N2 --ntasks-per-node=2 --gpus-per-task=2 --mem-per-cpu=200", f"{SHAPES} | cut -d' ' -f2- | sort"),
+           in_batch(user, "-N2 --ntasks-per-node=2 --gpus-per-task=2 --mem-per-cpu=200",
+                    f"{SHAPES} | cut -d' ' -f2- | sort"),
            ["2 400 gpu:4"] * 2)
     expect(host, user, "nodes of unlike sizes",
            in_batch(user, "-N2 -n2 -G3 --mem-per-gpu=100", f"{SHAPES} | cut -d' ' -f3- | sort; roster down"),
