@@ -34,7 +34,8 @@ add_custom_command(OUTPUT ${messages} ${message_headers} DEPENDS ${protos}
 add_library(messages STATIC ${messages})
 target_include_directories(messages SYSTEM PUBLIC ${CMAKE_BINARY_DIR}/proto)
 target_include_directories(messages PUBLIC src)
-target_link_libraries(messages PUBLIC PkgConfig::libprotobuf-c)
+# Linked into programs, since loading it takes a tenth of a command's time.
+target_link_libraries(messages PUBLIC $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,-l:libprotobuf-c.a,-lprotobuf-c>)
 
 # One library for each folder, followed by all that it may use.
 function(layer name folder)

@@ -8,7 +8,8 @@
 /* A PATH that the submitter exported, which is put back if a login profile drops it. */
 #define KEPT_PATH_VARIABLE "ROSTER_KEPT_PATH"
 #define SYSTEM_DIRECTORY "/var/lib/roster"
-/* It is started with its job's id and its run's directory, by which the watcher knows it. */
+/* Its arguments are the directory of its node's runs and the name of its run, by which the watcher knows it.
+ */
 #define SHEPHERD_PROGRAM "roster-shepherd"
 /* It is started with the cluster's directory and the node's name, and writes GpuReadings on standard output.
  */

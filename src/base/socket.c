@@ -109,3 +109,31 @@ void *frame_receive(Arena *arena, int socket, const ProtobufCMessageDescriptor *
         return NULL;
     return message_unpack(arena, type, bytes) ?: fail_null(error, "a message is damaged");
 }
+
+#define MOST_PASSED 4
+
+typedef union {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(MOST_PASSED * sizeof(int))];
+} Parcel;
+
+bool descriptors_send(int socket, const int *descriptors, size_t count)
+{
+    assert(count <= MOST_PASSED);
+    Parcel parcel = {.space = {0}};
+    parcel.header = (struct cmsghdr){CMSG_LEN(count * sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(&parcel.header), descriptors, count * sizeof(int));
+    struct msghdr message = {.msg_iov = &(struct iovec){"", 1}, 1, &parcel, CMSG_SPACE(count * sizeof(int))};
+    return sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
+}
+
+bool descriptors_receive(int socket, int *descriptors, size_t count)
+{
+    Parcel parcel = {.space = {0}};
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1}, 1, &parcel, sizeof parcel};
+    if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) != 1 ||
+        parcel.header.cmsg_len != CMSG_LEN(count * sizeof(int)))
+        return false;
+    memcpy(descriptors, CMSG_DATA(&parcel.header), count * sizeof(int));
+    return true;
+}

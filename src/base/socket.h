@@ -15,6 +15,10 @@ MUST_CHECK int abstract_connect(const char *name);
 
 bool peer_is_same_user(int socket);
 
+/* Over a socket that keeps messages apart. Those that are received are closed on exec. */
+MUST_CHECK bool descriptors_send(int socket, const int *descriptors, size_t count);
+MUST_CHECK bool descriptors_receive(int socket, int *descriptors, size_t count);
+
 MUST_CHECK bool frame_send(int socket, const ProtobufCMessage *message, Error *error);
 MUST_CHECK void *frame_receive(Arena *arena, int socket, const ProtobufCMessageDescriptor *type,
                                Error *error);

@@ -171,7 +171,7 @@ static char *mask_unprintable(Arena *arena, const char *text, char mask)
 {
     char *copy = copy_text(arena, text);
     for (char *at = copy; *at;) {
-        size_t length = printable_length((unsigned char *)at);
+        size_t length = *at >= ' ' && *at <= '~' ? 1 : printable_length((unsigned char *)at);
         if (!length)
             *at = mask;
         at += MAX(length, 1);

@@ -21,7 +21,7 @@ typedef struct {
 } Capacity;
 
 #define SPLITS_FOREACH(split, capacity)                                                                      \
-    for (const Split *split = (capacity)->splits; (split) < (capacity)->splits + (capacity)->split_count;    \
+    for (const Split *(split) = (capacity)->splits; (split) < (capacity)->splits + (capacity)->split_count;  \
          (split)++)
 
 /* In thousandths. */

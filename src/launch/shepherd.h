@@ -6,7 +6,7 @@
 #include "base/layout.h"
 #include "link.pb-c.h"
 
-/* It is started with its Assignment on standard input, and the run's listening socket here. */
+/* The run's listening socket. */
 #define SHEPHERD_SOCKET 3
 
 MUST_CHECK bool shepherd_run(Assignment *assignment, Error *error);

@@ -114,6 +114,7 @@ bool run_agent(const char *directory, const Setup *setup, const char *node, Erro
     clients_close(&host);
     uplink_close(&host);
     shepherds_leave(&host);
+    hands_leave(&host);
     event_base_free(host.loop);
     agent_free(host.agent);
     return ready;

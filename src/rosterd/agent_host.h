@@ -41,6 +41,7 @@ typedef struct {
     size_t descriptors; /* that it may have */
     ClientId last_client;
     struct Watch *watches;
+    struct Hand *idle_hands, *busy_hands;
 } AgentHost;
 
 /* Every callback that gives the agent an event ends with this. */
@@ -70,6 +71,10 @@ void shepherds_sweep(AgentHost *host, const RunId *run);
 
 /* They and their jobs go on. */
 void shepherds_leave(AgentHost *host);
+
+/* Gives a run, and the socket that it is to listen on, to a shepherd's process. */
+MUST_CHECK bool hands_assign(AgentHost *host, const Assignment *assignment, int socket, Error *error);
+void hands_leave(AgentHost *host);
 
 /* Starts watching the node's cards, if it has any that can be, and waits a little for the first news of them.
  */

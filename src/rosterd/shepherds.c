@@ -11,7 +11,6 @@
 #include "base/processes.h"
 #include "base/request.h"
 #include "base/socket.h"
-#include "base/spawn.h"
 #include "base/system.h"
 #include "launch/account.h"
 #include "launch/compute_mode.h"
@@ -121,7 +120,7 @@ bool shepherds_recover(AgentHost *host, Error *error)
 }
 
 /* The socket exists before the shepherd does, so there is no moment at which a live one seems dead. */
-static bool start_shepherd(const AgentHost *host, const RunId *run, Launch *launch, Error *error)
+static bool start_shepherd(AgentHost *host, const RunId *run, Launch *launch, Error *error)
 {
     SCRATCH(scratch);
     Assignment assignment = host->assignment;
@@ -131,18 +130,13 @@ static bool start_shepherd(const AgentHost *host, const RunId *run, Launch *laun
     assignment.account =
         account_find(&scratch, launch->job->owner, error); /* here the name service is already loaded */
     assignment.obstacle = assignment.account ? "" : error->message;
-    DESCRIPTOR(input) = message_as_file(&assignment.base, error);
-    if (input < 0)
-        return false;
+
     DESCRIPTOR(socket) = mkdir(assignment.spool, 0711) == 0
                              ? unix_listen(format(&scratch, RUN_SOCKET_PATH, assignment.spool), 0)
                              : -1;
     if (socket < 0)
         return fail(error, "cannot write in %s: %m", assignment.spool);
-    char *arguments[] = {path_from(&scratch, assignment.command_directory, SHEPHERD_PROGRAM),
-                         format(&scratch, "%" PRIu64, run->job), assignment.spool, NULL};
-    const int descriptors[] = {input, STDERR_FILENO, STDERR_FILENO, [SHEPHERD_SOCKET] = socket};
-    return spawn_detached(arguments, environ, descriptors, LENGTH(descriptors), error) > 0;
+    return hands_assign(host, &assignment, socket, error);
 }
 
 void shepherds_start(AgentHost *host, const RunId *run, Launch *launch)

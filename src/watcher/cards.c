@@ -86,17 +86,17 @@ static const char *run_shepherded_by(Arena *arena, pid_t process, const char *sp
     if (!read_file(arena, path, MIB, &line, &gone))
         return NULL;
     Strings words = {0};
-    for (char *word = (char *)line.data; word < (char *)line.data + line.len && words.count < 4;
+    for (char *word = (char *)line.data; word < (char *)line.data + line.len && words.count < 3;
          word += strlen(word) + 1)
         strings_add(arena, &words, word);
     bool says_so = words.count == 3 && equal(basename(words.items[0]), SHEPHERD_PROGRAM) &&
-                   after_prefix(words.items[2], format(arena, "%s/", spool));
+                   after_prefix(words.items[1], format(arena, "%s/", spool)) && *words.items[2];
     struct stat status;
     char program[PATH_MAX] = ""; /* a set-uid program is root's too, with any arguments that a user likes */
     return says_so && readlink(format(arena, "/proc/%d/exe", process), program, sizeof program - 1) > 0 &&
                    after_prefix(basename(program), SHEPHERD_PROGRAM) &&
                    stat(format(arena, "/proc/%d", process), &status) == 0 && status.st_uid == geteuid()
-               ? words.items[2]
+               ? path_from(arena, words.items[1], words.items[2])
                : NULL;
 }
 
