@@ -81,7 +81,8 @@ def at_rest(site: Site) -> Figures:
     daemons = {"controller": site.pid("controller"), "agent": site.pid("n1")}
     before = {name: cpu_seconds(pid) for name, pid in daemons.items()}
     time.sleep(10)
-    figures = {f"idle {name}: CPU in 10 s, ms": 1e3 * (cpu_seconds(pid) - before[name]) for name, pid in daemons.items()}
+    figures = {f"idle {name}: CPU in 10 s, ms": 1e3 * (cpu_seconds(pid) - before[name])
+               for name, pid in daemons.items()}
     return {**figures, "agent, MiB": memory_mib(daemons["agent"])}
 
 

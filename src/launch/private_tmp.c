@@ -44,7 +44,8 @@ char *private_tmp_make(Arena *arena, const Assignment *assignment, Error *error)
 pid_t private_tmp_remove(const char *path)
 {
     struct stat status;
-    if (!*path || rmdir(path) == 0 || lstat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+    if (!*path || rmdir(path) == 0 || unlink(path) == 0 || lstat(path, &status) != 0 ||
+        !S_ISDIR(status.st_mode))
         return 0;
     pid_t child = fork();
     if (child != 0)

@@ -24,6 +24,7 @@ typedef struct {
     Values values;
     enum {
         AT_ONCE,
+        SCRIPTED, /* it has no parameters, and cannot be prepared */
         DEFERRED, /* its failure may show only in the next that is not */
         STREAMED, /* it may have more rows than fit in memory, and its reader runs no other statement */
     } manner;

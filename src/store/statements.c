@@ -54,7 +54,7 @@ static const struct {
     unsigned manner;
 } statements[STATEMENTS] = {
     [BEGIN] = {{"BEGIN IMMEDIATE", "BEGIN"}},
-    [BEGIN_READING] = {{"BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ"}},
+    [BEGIN_READING] = {{"BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ"}, SCRIPTED},
     [COMMIT] = {SAME("COMMIT")},
     [TIDY] = {{"PRAGMA wal_checkpoint(PASSIVE)", NULL}},
     [HAS_TABLES] = {{"SELECT count(*) FROM sqlite_master", "SELECT count(to_regclass('cluster'))"}},
@@ -113,6 +113,8 @@ bool query(Store *store, Statement which, Values values, RowReader *read, void *
 {
     Query asked = {which,  statements[which].sql[store->driver->kind], values, statements[which].manner, read,
                    context};
+    if (asked.manner == SCRIPTED)
+        return store->driver->script(store->connection, asked.sql, error);
     return !asked.sql || store->driver->query(store->connection, &asked, error) ||
            error->kind == REFUSAL__ACCEPTED;
 }

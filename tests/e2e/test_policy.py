@@ -81,11 +81,13 @@ def test_a_victim_that_ignores_the_signal_is_killed_after_its_grace(own):
     own.read(f"slurm-{victim}.out")
     own.submit("--wait -w gpu1 -G1 --wrap true")
     assert own.job(victim)["JobState"] == "PREEMPTED"
-    assert "circle" in own.refused("(roster config show; echo '[queue spare]\npreempts = main') | roster config apply -")
+    assert "circle" in own.refused(
+        "(roster config show; echo '[queue spare]\npreempts = main') | roster config apply -")
 
 
 def test_reservations_are_made_shown_kept_and_removed(own):
-    made = own("scontrol create reservation StartTime=now+1hour Duration=60 Nodes=ALL Flags=MAINT,IGNORE_JOBS Users=root")
+    made = own("scontrol create reservation StartTime=now+1hour Duration=60 Nodes=ALL "
+               "Flags=MAINT,IGNORE_JOBS Users=root")
     assert made == "Reservation created: root_1"
     job = own.submit("-t 2:00:00 --wrap true")
     assert own.job(job)["Reason"] == "ReqNodeNotAvail" and "maintenance" in own(f"roster why {job}")

@@ -4,13 +4,14 @@ import random
 
 import pytest
 
-# Id, submit, run, cores, limit and user, on four cores. Job 2 has to wait for job 1; job 3 would delay it, and job 4 not.
+# Id, submit, run, cores, limit and user, on four cores.
+# Job 2 has to wait for job 1; job 3 would delay it, and job 4 not.
 JOBS = [(1, 0, 100, 3, 100, 1), (2, 10, 50, 4, 60, 2), (3, 20, 30, 1, 200, 3), (4, 30, 40, 1, 60, 3)]
 
 
 def swf(jobs):
     return "; A comment\n" + "".join(f"{job} {submit} -1 {run} {cores} -1 -1 {cores} {limit} -1 1 {user}{' -1' * 6}\n"
-                                    for job, submit, run, cores, limit, user in jobs)
+                                     for job, submit, run, cores, limit, user in jobs)
 
 
 def schedule(sh, arguments):

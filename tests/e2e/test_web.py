@@ -12,6 +12,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
+from conftest import BUILD
 from lab import PATIENCE, Shell, until
 from standin import StandIn
 
@@ -90,7 +91,7 @@ def test_the_data_and_metrics_tell_the_truth_and_are_documented(sh, serve):
     until(lambda: server.state_with()["use"]["hour"]["held"][-1], "the use to be recorded")
 
     metrics = server.ask("/metrics").text
-    sh("promtool check metrics", metrics)
+    sh(f"{BUILD}/promtool check metrics", metrics)
     assert {"roster_up 1", "roster_held_gpus 9.5", 'roster_gpus{state="shared"} 1', "roster_waiting_jobs 3",
             f'roster_user_held_gpus{{user="{sh("id -un")}"}} 9.5',
             'roster_gpu_held_ratio{node="gpu2",gpu="0"} 1'} <= set(metrics.split("\n"))
@@ -155,7 +156,7 @@ def test_measured_cards_and_an_endless_queue_cost_the_cluster_nothing_for_each_v
         state = server.state_with(waiting_jobs=5000, more_waiting=True, busy_gpus=0.87, faulty_gpus=1)
         assert len(state["waiting"]) == 500 and state["waiting"][0]["id"] == "500"
         metrics = server.ask("/metrics").text
-        shell("promtool check metrics", metrics)
+        shell(f"{BUILD}/promtool check metrics", metrics)
         assert {'roster_gpu_busy_ratio{node="n",gpu="0"} 0.87', 'roster_gpu_power_watts{node="n",gpu="0"} 250.5',
                 'roster_gpu_faulty{node="n",gpu="1"} 1', "roster_waiting_truncated 1"} <= set(metrics.split("\n"))
         assert len(cluster.calls) == asked

@@ -4,6 +4,7 @@
 #include "core/hardware.h"
 #include "core/site.h"
 #include "fuzz.h"
+#include "import/import.h"
 #include "replay/trace.h"
 
 #define PATH "/file"
@@ -55,6 +56,18 @@ static void read_pod_nodes(Arena *arena)
     require(!pod_nodes_read(arena, PATH, config, &(Error){0}) || config->n_nodes, "no nodes");
 }
 
+static void read_import(Arena *arena)
+{
+    Error error;
+    Source source = {PATH};
+    Imported imported;
+    require(read_file(arena, PATH, MIB, &source.contents, &error), error.message);
+    if (!import_configuration(arena, (ImportOrder){.sources = &source, .count = 1}, &imported, &error))
+        return;
+    config_format(arena, imported.config);
+    site_free(site_new(imported.config, &error));
+}
+
 /* A reader is a function, or one of roster's commands with its words. */
 static const struct {
     const char *name;
@@ -63,6 +76,7 @@ static const struct {
     const char *words;
 } readers[] = {
     {"config", read_config},
+    {"import", read_import},
     {"swf", read_swf},
     {"philly", read_philly},
     {"pods", read_pods},
