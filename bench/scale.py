@@ -37,7 +37,14 @@ class Load:
     def fill_to(self, length: int) -> None:
         while self.waiting < length:
             self.do(f"submit {max(length - self.waiting, BATCH // 4)}")
-            self.do("steady 0.1 0 0")
+            self.settle()
+
+    def settle(self) -> Figures:
+        """Waits until nothing more is placed."""
+        rests = [self.do("steady 0.1 0 0")]
+        while rests[-1]["placed"]:
+            rests.append(self.do("steady 0.1 0 0"))
+        return {name: sum(rest[name] for rest in rests) for name in ("placed", "cpu")}
 
     def latency_beside(self, reader: Reader) -> float:
         """The worst of each second's 99th percentile."""
@@ -54,9 +61,9 @@ class Load:
 def costs_at(load: Load, length: int) -> tuple[float, float]:
     """The controller's CPU time for a submission and for a placement, in microseconds."""
     rounds = []
-    for _ in range(10):
+    for _ in range(6):
         load.fill_to(length)
-        rounds.append((load.do(f"submit {BATCH}"), load.do(f"place {BATCH}"), load.do("steady 0.05 0 0")))
+        rounds.append((load.do(f"submit {BATCH}"), load.do(f"place {BATCH}"), load.settle()))
     return (1e6 * sum(done["cpu"] for done, _, _ in rounds) / sum(done["submitted"] for done, _, _ in rounds),
             1e6 * sum(a["cpu"] + b["cpu"] for _, a, b in rounds) / sum(a["placed"] + b["placed"] for _, a, b in rounds))
 
@@ -64,9 +71,10 @@ def costs_at(load: Load, length: int) -> tuple[float, float]:
 def restart(load: Load) -> Figures:
     began = time.perf_counter()
     os.kill(load.site.pid("controller"), signal.SIGKILL)
-    load.site.run("roster up")
+    starting = subprocess.Popen(["roster", "up"], env=load.site.variables, stdout=subprocess.DEVNULL)
     load.do("served")
     serving = time.perf_counter() - began
+    starting.wait()
     load.do("joined")
     return {"kill -9 to the next job taken, s": serving, "kill -9 to all nodes back, s": time.perf_counter() - began}
 
@@ -80,13 +88,15 @@ def large_cluster(site: Site) -> tuple[Figures, dict[int, tuple[float, float]]]:
         figures[f"{length:,} waiting: CPU for a placement, us"] = placement
     burst = load.do(f"place {5 * NODES}")
     figures["placements a second, flat out"] = burst["placed"] / burst["seconds"]
-    for rate in (0, 1000, 5200):
+    for rate in (0, 1000, 2000, 5000):
         load.fill_to(LENGTHS[-1])
-        steady = load.do(f"steady 10 {rate} 1000")
+        load.settle()
+        steady = load.do(f"steady 8 {rate} 1000")
         figures[f"at {rate:,} endings a second: placements a second"] = steady["placed"] / steady["seconds"]
         figures[f"at {rate:,} endings a second: median submission, ms"] = steady["median_ms"]
         figures[f"at {rate:,} endings a second: 99% of submissions, ms"] = steady["p99_ms"]
     load.fill_to(LENGTHS[-1])
+    load.settle()
     squeue = Reader(site, "squeue")
     figures["beside squeue: 99% of submissions, ms"] = load.latency_beside(squeue)
     figures["squeue, s"] = squeue.finish(LENGTHS[-1] * 9 // 10)

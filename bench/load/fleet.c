@@ -130,6 +130,8 @@ bool fleet_start(Fleet *fleet, size_t nodes, Error *error)
 
 void fleet_call(Fleet *fleet, ClientId client, Identity *caller, const Call *call)
 {
+    if (!fleet->members->channel) /* as a real agent hurries when someone is waiting */
+        timer_set(fleet->members->redial, 0);
     agent_called(fleet->members->agent, client, caller, call);
     settle(fleet->members);
 }

@@ -85,7 +85,7 @@ static bool await_nodes(Load *load)
 
 static bool await_service(Load *load)
 {
-    if (!load->now.taken && !unanswered(load))
+    if (!load->now.taken && !unanswered(load) && seconds() > load->now.began + 0.02 * (double)load->now.sent)
         submit(load);
     return load->now.taken;
 }
@@ -101,7 +101,11 @@ static bool submit_many(Load *load)
 /* It keeps a little ahead of the controller, so that the cluster stays nearly full. */
 static bool place_many(Load *load)
 {
-    for (size_t lead = 2 * WINDOW + load->now.endings / 8;
+    if (load->now.endings && !load->fleet.running_count) {
+        log_line("load: no job is left to place");
+        exit(1);
+    }
+    for (size_t lead = 2 * WINDOW + load->now.endings / 16;
          load->now.endings < placed(load) + lead && (double)placed(load) < load->now.figures[0];
          load->now.endings++)
         fleet_end_job(&load->fleet);

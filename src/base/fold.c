@@ -41,3 +41,13 @@ Job *job_unfold(Arena *arena, const Job *job)
     whole->folded = (Bytes){0};
     return whole;
 }
+
+bool job_unpack_shared(Arena *arena, Job *job)
+{
+    if (!job->packed_request.len)
+        return true;
+    job->owner = UNPACK(arena, identity, job->packed_owner);
+    job->request = UNPACK(arena, request, job->packed_request);
+    job->packed_owner = job->packed_request = (Bytes){0};
+    return job->owner && job->request;
+}

@@ -10,6 +10,9 @@
 Job *job_fold(Arena *arena, const Job *job);
 Job *job_unfold(Arena *arena, const Job *job);
 
+/* For a record from the store. False if it is damaged. */
+MUST_CHECK bool job_unpack_shared(Arena *arena, Job *job);
+
 static inline const char *job_name(const Job *job)
 {
     return job->folded.len ? job->folded_name : job->request->name;

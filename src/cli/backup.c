@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/fold.h"
 #include "base/layout.h"
 #include "base/system.h"
 #include "cli/custody.h"
@@ -65,7 +66,7 @@ static bool copy_store(const char *from, const char *to, Error *error)
 {
     STORE(source) = store_open(from, false, error);
     STORE(target) = source ? store_open(to, true, error) : NULL;
-    return target && store_copy(source, target, error) && store_tidy(target, error);
+    return target && store_copy(source, target, error) && store_tidy(target, &(uint64_t){0}, error);
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -109,7 +110,8 @@ static bool hold_waiting(void *context, const Rows *rows, Error *error)
 {
     Holds *holds = context;
     Job *job = rows->n_jobs ? rows->jobs[0] : NULL;
-    if (!job || !job->request || (job->state != JOB_STATE__PENDING && !job->run_again) || job->request->hold)
+    if (!job || !job_unpack_shared(holds->arena, job) || !job->request ||
+        (job->state != JOB_STATE__PENDING && !job->run_again) || job->request->hold)
         return true;
     job->request->hold = HOLD__FOR_ERROR;
     job->setback = "it was waiting when a backup was made, and may have run before that was restored";

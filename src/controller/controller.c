@@ -14,6 +14,7 @@
 #include "controller/steps.h"
 #include "controller/throttle.h"
 #include "controller/waiters.h"
+#include "core/footprint.h"
 #include "core/gates.h"
 #include "core/scheduler.h"
 
@@ -116,6 +117,7 @@ bool controller_restore(Controller *controller, const Rows *rows, Error *error)
         LiveJob *live = workload_add(&controller->workload, job, error);
         if (!live)
             return false;
+        job = live->record;
         if (job->state == JOB_STATE__RUNNING && job->request->mail_events)
             job_mark_changed(&controller->workload, live); /* which sets its alarm again */
         if (job->state == JOB_STATE__ENDING)
@@ -268,7 +270,7 @@ static void act_on_changes(Controller *controller)
     for (LiveJob *job; (job = workload_take_changed(&controller->workload));) {
         Rows *rows = rows_to_commit(controller);
         mail_consider(controller, job);
-        ADD(&controller->turn.arena, rows, jobs, job->record);
+        ADD(&controller->turn.arena, rows, jobs, job_as_stored(&controller->turn.arena, job));
         if (job->earlier_run) {
             ADD(&controller->turn.arena, rows, earlier_runs, job->earlier_run);
             charge(controller, job->earlier_run);

@@ -98,7 +98,12 @@ static JobView *offer(Page *page, const Job *record)
         explain(page, live, view);
     if (live && page->query->steps && !page->query->history)
         view_add_live_steps(page->visit, view, live);
-    page->bytes += job_view__get_packed_size(view);
+    /* Measuring takes as long as packing. */
+    bool is_plain =
+        live && live->record == record && record->request == live->shared_request && !record->n_shares;
+    page->bytes += is_plain
+                       ? pool_packed(live->shared_request).len + record->folded.len + strlen(job_name(record))
+                       : job_view__get_packed_size(view);
     return view;
 }
 

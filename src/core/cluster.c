@@ -135,6 +135,7 @@ void node_release(Holding *holding)
     DL_DELETE(node->holdings, holding);
     recount(node);
     holding->node = NULL;
+    node->cluster->releases++;
     if (!node->has_gained)
         APPEND(&node->cluster->arena, node->cluster->gainers, node->cluster->gainer_count, node);
     node->has_gained = node->cluster->has_news = true;

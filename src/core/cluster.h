@@ -90,7 +90,8 @@ struct Cluster {
     bool has_personal_nodes; /* whose agents run without root */
     Node **gainers;          /* where something has been released since the scheduler last looked */
     size_t gainer_count;
-    bool has_news; /* of any such release */
+    bool has_news;   /* of any such release */
+    size_t releases; /* since its last turn */
     Mix mix;
     Arena arena;
 };

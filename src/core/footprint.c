@@ -43,14 +43,45 @@ LiveJob *job_new(Workload *workload, const Job *record)
     own->owner = NULL;
     own->request = NULL;
     own->token = own->folded_name = NULL;
-    own->folded.len = 0;
+    own->folded = own->packed_owner = own->packed_request = (Bytes){0};
     message_detach(&job->arena, &own->base);
     own->token = put(&place, folded->token, token_size);
     own->folded_name = put(&place, folded->folded_name, name_size);
     own->folded = (Bytes){folded->folded.len, put(&place, folded->folded.data, folded->folded.len)};
-    own->owner = pool_hold(&workload->owners, &folded->owner->base);
-    share_request(workload, job, folded->request);
+    if (folded->packed_request.len) { /* held by job_recognise */
+        own->owner = folded->owner;
+        own->request = job->shared_request = folded->request;
+    } else {
+        own->owner = pool_hold(&workload->owners, &folded->owner->base);
+        share_request(workload, job, folded->request);
+    }
     return job;
+}
+
+void job_recognise(Workload *workload, Job *record)
+{
+    record->owner = pool_hold_packed(&workload->owners, &identity__descriptor, record->packed_owner);
+    record->request = pool_hold_packed(&workload->requests, &request__descriptor, record->packed_request);
+}
+
+void job_disown(Workload *workload, const Job *record)
+{
+    if (record->owner)
+        pool_release(&workload->owners, record->owner);
+    if (record->request)
+        pool_release(&workload->requests, record->request);
+}
+
+Job *job_as_stored(Arena *arena, const LiveJob *job)
+{
+    if (job->record->request != job->shared_request)
+        return job->record;
+    Job *stored = arena_copy(arena, job->record, sizeof *stored);
+    stored->packed_owner = pool_packed(stored->owner);
+    stored->packed_request = pool_packed(stored->request);
+    stored->owner = NULL;
+    stored->request = NULL;
+    return stored;
 }
 
 void job_replace_request(Workload *workload, LiveJob *job, const Job *source)

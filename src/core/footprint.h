@@ -11,3 +11,10 @@ void job_free(Workload *workload, LiveJob *job);
 void job_replace_request(Workload *workload, LiveJob *job, const Job *source);
 /* The request, with its own fields ready to be changed. Its dependencies and array are always its own. */
 Request *job_own_request(LiveJob *job);
+
+/* It points into the job. */
+Job *job_as_stored(Arena *arena, const LiveJob *job);
+/* Fills in the owner and request of a record that has them packed, with NULL for one that is damaged. The
+ * record then goes to job_new, or else to job_disown. */
+void job_recognise(Workload *workload, Job *record);
+void job_disown(Workload *workload, const Job *record);

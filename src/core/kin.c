@@ -46,13 +46,15 @@ void kin_remove(Kin *kin, LiveJob *job)
 void kin_open(Kin *kin, LiveJob *job)
 {
     SCRATCH(scratch);
-    const char *key = format(&scratch, "%u %s", job->record->owner->uid, job_name(job->record));
+    Text key = text_new(&scratch);
+    text_add_bytes(&key, (const char *)&job->record->owner->uid, sizeof(uint32_t));
+    text_add(&key, job_name(job->record));
     Namesakes *namesakes;
-    HASH_FIND_STR(kin->namesakes, key, namesakes);
+    HASH_FIND(hh, kin->namesakes, key.data, key.length, namesakes);
     if (!namesakes) {
-        namesakes = allocate(sizeof *namesakes + strlen(key) + 1);
-        memcpy(namesakes->key, key, strlen(key) + 1);
-        HASH_ADD_KEYPTR(hh, kin->namesakes, namesakes->key, strlen(key), namesakes);
+        namesakes = allocate(sizeof *namesakes + key.length);
+        memcpy(namesakes->key, key.data, key.length);
+        HASH_ADD_KEYPTR(hh, kin->namesakes, namesakes->key, key.length, namesakes);
     }
     job->kin.namesakes = namesakes;
     DL_APPEND2(namesakes->unfinished, job, kin.prev_namesake, kin.next_namesake);

@@ -224,7 +224,13 @@ bool lines_join(Workload *workload, LiveJob *job, Millis now, Error *error)
     size_t count = MAX(job->record->request->n_choices, 1);
     job->tickets = allocate(count * sizeof(Ticket));
     for (; job->ticket_count < count; job->ticket_count++) {
-        Shape *shape = shape_for(workload, job->record, job->ticket_count, error);
+        Memo *known = count == 1 && job->record->request == job->shared_request && !workload->lines.by_user
+                          ? pool_memo(job->shared_request)
+                          : &(Memo){0};
+        if (!known->value || known->stamp != workload->lines.shapes_freed)
+            *known = (Memo){shape_for(workload, job->record, job->ticket_count, error),
+                            workload->lines.shapes_freed};
+        Shape *shape = known->value;
         if (!shape)
             return false;
         Ticket *ticket = &job->tickets[job->ticket_count];
@@ -248,6 +254,7 @@ static void close_line(Workload *workload, Line *line)
     line_free(line);
     if (!--shape->line_count) {
         HASH_DELETE(hh, lines->shapes, shape);
+        lines->shapes_freed++;
         shape_free(shape);
     }
 }

@@ -75,6 +75,7 @@ typedef struct {
     bool by_user;     /* since some nodes serve only one */
     bool needs_retry; /* of every shape */
     uint64_t retries;
+    uint64_t shapes_freed; /* a pointer to one holds until this changes */
 } Lines;
 
 void lines_init(Lines *lines);

@@ -10,6 +10,9 @@
 
 /* Tries in one turn, so that requests are answered however many kinds of job wait. */
 #define TRIES_PER_TURN 256
+/* Besides a few for each job that has ended since the last, so that it keeps up however many do. */
+#define STARTS_PER_TURN 16
+#define STARTS_PER_RELEASE 2
 /* In each queue; half of them may go to one shape. A larger cluster has more, up to MAX_QUEUE_PROMISES. */
 #define QUEUE_PROMISES 4
 #define NODES_PER_PROMISE 128
@@ -26,7 +29,7 @@ typedef struct {
     Workload *workload;
     Millis now;
     bool is_planning, has_stopped_lines;
-    size_t attempts;
+    size_t attempts, starts;
 } Pass;
 
 static void take_terms(LiveJob *job, size_t choice, const Reservation *reservation, Millis now)
@@ -96,6 +99,7 @@ static void start(Pass *pass, Ticket *ticket, const Quest *quest, Placement plac
     job_start(workload, job, shares, count, pass->now);
     lines_refresh(workload, pass->now);
     workload->plan.is_stale = true;
+    pass->starts++;
 }
 
 static bool has_gained(const Cluster *cluster, const Shape *shape)
@@ -330,12 +334,15 @@ Millis schedule(Workload *workload, Millis now)
                                         !lines->needs_retry && now < workload->plan.next_boundary;
 
     Shape *shape;
-    for (int tries = 0;; tries++) {
+    size_t allowed = STARTS_PER_RELEASE * workload->cluster.releases;
+    workload->cluster.releases = 0;
+    for (size_t tries = 0;; tries++) {
         take_news(workload, now);
         if (next_planning(workload, now) <= now)
             start_planning(&pass);
         shape = lines_foremost_untried(lines);
-        if (!shape || tries >= TRIES_PER_TURN)
+        if (!shape || tries >= TRIES_PER_TURN + allowed ||
+            (!pass.is_planning && pass.starts >= STARTS_PER_TURN + allowed))
             break;
         try_shape(&pass, shape);
         gates_review(workload, now);

@@ -264,9 +264,14 @@ static LiveJob *add(Workload *workload, const Job *record)
 
 LiveJob *workload_add(Workload *workload, const Job *record, Error *error)
 {
-    return is_whole(workload, record)
-               ? add(workload, record)
-               : fail_null(error, "the record of job %" PRIu64 " is incomplete", record->id);
+    Job whole = *record;
+    if (whole.packed_request.len)
+        job_recognise(workload, &whole);
+    if (is_whole(workload, &whole) && (whole.folded.len || !whole.packed_request.len))
+        return add(workload, &whole);
+    if (whole.packed_request.len)
+        job_disown(workload, &whole);
+    return fail_null(error, "the record of job %" PRIu64 " is damaged", record->id);
 }
 
 void job_amend(Workload *workload, LiveJob *job, const Request *request)

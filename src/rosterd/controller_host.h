@@ -33,7 +33,7 @@ typedef struct {
 
     Clerk writer, reader, tidier;
     struct event *turn, *review;
-    bool is_writing, wants_turn, is_failing, is_tidying, is_stopping;
+    bool is_writing, wants_turn, is_failing, is_tidying, writer_must_tidy, is_stopping;
     Millis tidied;
 
     Lease *lease; /* if the store is shared */

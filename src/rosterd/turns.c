@@ -8,13 +8,16 @@
 #include "rosterd/controller_host.h"
 
 #define TIDYING_PAUSE 250
+#define LONG_LOG_PAGES 8192
+#define FEW_PAGES 64
+#define MOST_PASSES 8
 
 typedef struct {
     Task task;
     ControllerHost *host;
     uint64_t loads; /* which controller it is for */
     Arena arena;
-    bool succeeded;
+    bool succeeded, must_tidy;
     Error error;
     union {
         struct {
@@ -97,17 +100,24 @@ static void act(ControllerHost *host, Turn *turn)
         recall(host, &turn->recalls[i]);
 }
 
-/* A failure here shows in the commits soon enough. */
+/* Commits go on meanwhile, so of a long log the writer has to do the last part itself; each pass makes that
+ * smaller. A failure here shows in the commits soon enough. */
 static void tidy(Task *task)
 {
     Chore *chore = (Chore *)task;
-    chore->succeeded = store_tidy(chore->host->tidier.store, &chore->error);
+    uint64_t pages = 0, before = 0;
+    for (int pass = 0; pass < MOST_PASSES && store_tidy(chore->host->tidier.store, &pages, &chore->error) &&
+                       pages > MAX(LONG_LOG_PAGES, before + FEW_PAGES);
+         pass++)
+        before = pages;
+    chore->must_tidy = pages > LONG_LOG_PAGES;
 }
 
 static void on_tidied(Task *task)
 {
     ControllerHost *host = ((Chore *)task)->host;
     host->is_tidying = false;
+    host->writer_must_tidy = ((Chore *)task)->must_tidy;
     host->tidied = steady_clock();
     chore_free((Chore *)task);
 }
@@ -115,7 +125,9 @@ static void on_tidied(Task *task)
 static void commit(Task *task)
 {
     Chore *chore = (Chore *)task;
-    chore->succeeded = store_commit(chore->host->writer.store, chore->changes, &chore->error);
+    Store *store = chore->host->writer.store;
+    chore->succeeded = (!chore->must_tidy || store_tidy(store, &(uint64_t){0}, &chore->error)) &&
+                       store_commit(store, chore->changes, &chore->error);
 }
 
 static void on_committed(Task *task)
@@ -157,6 +169,8 @@ void turns_on_due(int unused, short what, void *context)
     if (turn.has_rows) {
         Chore *chore = chore_new(host, commit, on_committed);
         chore->turn = turn;
+        chore->must_tidy = host->writer_must_tidy;
+        host->writer_must_tidy = false;
         chore->changes = store_encode(&chore->arena, &turn.rows);
         host->is_writing = true;
         worker_add(host->writer.worker, &chore->task);

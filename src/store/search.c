@@ -1,6 +1,7 @@
 /* Finding jobs in the store, whether or not they are still in memory. */
 #include <stdlib.h>
 
+#include "base/fold.h"
 #include "base/protocol.h"
 #include "store/statements.h"
 
@@ -59,7 +60,7 @@ static bool add_job(const Values *row, void *context, Error *error)
     const Search *search = finding->search;
     bool is_full = search->history && (finding->rows->n_jobs >= PAGE_JOBS || finding->bytes >= PAGE_BYTES);
     Job *job = take(finding, row, &job__descriptor, error);
-    if (!job)
+    if (!job || !(job_unpack_shared(finding->arena, job) || fail(error, "a Job record is damaged")))
         return false;
     if (comes_with_its_array(finding, job))
         return true;

@@ -7,7 +7,7 @@
 /* store_tidy should leave little for the writer's own checkpoints, which only keep the log bounded. */
 #define SETTINGS                                                                                             \
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA "              \
-    "wal_autocheckpoint = 16384"
+    "wal_autocheckpoint = 65536; PRAGMA journal_size_limit = 134217728"
 
 typedef struct {
     sqlite3 *database;

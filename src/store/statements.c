@@ -89,7 +89,7 @@ static const struct {
                      DEFERRED},
 
     [LOAD_CONFIG] = {SAME("SELECT NULL, NULL, config FROM cluster WHERE length(config) > 0")},
-    [LOAD_NODES] = {SAME("SELECT NULL, name, record FROM nodes"), STREAMED},
+    [LOAD_NODES] = {SAME("SELECT NULL, name, record FROM nodes ORDER BY length(name), name"), STREAMED},
     [LOAD_BLOBS] = {SAME("SELECT id, NULL, record FROM blobs"), STREAMED},
     [LOAD_CHARGES] = {SAME("SELECT NULL, name, record FROM charges"), STREAMED},
     [LOAD_JOBS] = {EACH(LIVE_JOBS), STREAMED},

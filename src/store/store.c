@@ -42,9 +42,16 @@ void store_close(Store *store)
     free(store);
 }
 
-bool store_tidy(Store *store, Error *error)
+static bool read_log_pages(const Values *row, void *log_pages, Error *error)
 {
-    return run(store, TIDY, (Values){0}, error);
+    *(uint64_t *)log_pages = (uint64_t)MAX(strtoll(row->name, NULL, 10), 0);
+    return true;
+}
+
+bool store_tidy(Store *store, uint64_t *log_pages, Error *error)
+{
+    *log_pages = 0;
+    return query(store, TIDY, (Values){0}, read_log_pages, log_pages, error);
 }
 
 typedef struct {

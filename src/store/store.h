@@ -18,8 +18,9 @@ const char *store_label(Arena *arena, const char *place);
  * the process may give up its rights afterwards. */
 MUST_CHECK Store *store_open(const char *place, bool may_create, Error *error);
 void store_close(Store *store);
-/* Work that is best done beside the commits, on a connection of its own. */
-MUST_CHECK bool store_tidy(Store *store, Error *error);
+/* Work that is best done beside the commits, on a connection of its own. The log starts afresh only when a
+ * commit finds all of it tidied. */
+MUST_CHECK bool store_tidy(Store *store, uint64_t *log_pages, Error *error);
 
 /* Starts a new epoch, after which the commits of every earlier one fail, and keeps other claims out for
  * `lease` by the database's clock. The epoch is 0 if another's lease has yet to end. */
