@@ -173,3 +173,12 @@ bool parse_thousandths(const char *text, uint32_t most, uint64_t *thousandths, E
     *thousandths = whole * WHOLE + rest;
     return *thousandths || !strpbrk(text, "123456789") || fail(error, "%s is less than a thousandth", text);
 }
+
+char *format_count(Arena *arena, uint64_t count)
+{
+    char digits[20], *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + count % 10);
+    while (count /= 10);
+    return copy_bytes(arena, first, (size_t)(digits + sizeof digits - first));
+}

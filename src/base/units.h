@@ -26,6 +26,8 @@ MUST_CHECK bool parse_duration(const char *text, uint32_t *seconds, Error *error
 /* "2" or "0.25". Digits past the third are dropped. */
 MUST_CHECK bool parse_thousandths(const char *text, uint32_t most, uint64_t *thousandths, Error *error);
 char *format_thousandths(Arena *arena, uint64_t thousandths);
+/* Several times quicker than printf, for listings. */
+char *format_count(Arena *arena, uint64_t count);
 /* "4G" where that is exact, otherwise "1500M". */
 char *format_size(Arena *arena, uint64_t mib);
 

@@ -149,8 +149,10 @@ bool listing_sort(Listing rows, ColumnTable table, const char *text, Error *erro
 
 static void repeat(char character, size_t count)
 {
-    while (count--)
-        putchar_unlocked(character);
+    char run[32];
+    memset(run, character, sizeof run);
+    for (; count; count -= MIN(count, sizeof run))
+        fwrite_unlocked(run, 1, MIN(count, sizeof run), stdout);
 }
 
 static void print_cell(const Cell *cell, const char *value, bool may_cut)

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
 
 typedef struct {
     char letter; /* or 0 */
@@ -26,7 +27,7 @@ typedef struct {
 #define COLUMN_TABLE(array) ((ColumnTable){array, LENGTH(array)})
 
 /* For the value of a column that is a number. It needs an `arena`. */
-#define COUNT(number) format(arena, "%" PRIu64, (uint64_t)(number))
+#define COUNT(number) format_count(arena, (uint64_t)(number))
 
 typedef struct {
     const Column *column; /* NULL for plain text */

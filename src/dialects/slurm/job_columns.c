@@ -14,8 +14,9 @@ static const char *nodes_or_reason(Arena *arena, const JobView *view)
 {
     const Job *job = view->job;
     bool went_wrong = job->state == JOB_STATE__ENDED && !equal(job_reason(view), "None");
-    return job->state == JOB_STATE__PENDING || went_wrong ? format(arena, "(%s)", job_reason(view))
-                                                          : job_nodes(arena, job);
+    return job->state == JOB_STATE__PENDING || went_wrong
+               ? strings_join(arena, (Strings){(char *[]){"(", (char *)job_reason(view), ")"}, 3}, "")
+               : job_nodes(arena, job);
 }
 
 static const char *out_of_limit(Arena *arena, const Job *job, uint64_t used_s)

@@ -75,7 +75,7 @@ char *job_tasks_text(Arena *arena, const Job *job)
 char *job_id_text(Arena *arena, const Job *job)
 {
     if (!job->array)
-        return format(arena, "%" PRIu64, job->id);
+        return format_count(arena, job->id);
     return format(arena, indexes_is_one(job->request->array) ? "%" PRIu64 "_%s" : "%" PRIu64 "_[%s]",
                   job->array->id, job_tasks_text(arena, job));
 }
