@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -60,6 +61,7 @@ class Load:
 
 def costs_at(load: Load, length: int) -> tuple[float, float]:
     """The controller's CPU time for a submission and for a placement, in microseconds."""
+    print(f"filling the queue to {length:,}", file=sys.stderr)
     rounds = []
     for _ in range(6):
         load.fill_to(length)

@@ -19,6 +19,7 @@
 #include "load/workload.h"
 
 #define WINDOW 256
+#define PATIENCE_S 0.1
 
 typedef struct Load Load;
 /* Does what is due, and returns whether it is done. */
@@ -31,8 +32,8 @@ struct Load {
     Phase *phase; /* NULL between lines */
     struct {
         Arena arena;
-        double began, figures[3];
-        uint64_t first_job, placements_before, endings, taken, refused;
+        double began, last_progress, figures[3];
+        uint64_t first_job, placements_before, endings, lead, last_placed, taken, refused;
         double *latencies; /* until it is answered, when each was due */
         size_t sent;
     } now;
@@ -98,15 +99,23 @@ static bool submit_many(Load *load)
     return (double)load->now.taken >= load->now.figures[0];
 }
 
-/* It keeps a little ahead of the controller, so that the cluster stays nearly full. */
+/* It keeps a little ahead of the controller, so that the cluster stays nearly full, and further when the jobs
+ * that wait need more room than that. */
 static bool place_many(Load *load)
 {
     if (load->now.endings && !load->fleet.running_count) {
         log_line("load: no job is left to place");
         exit(1);
     }
-    for (size_t lead = 2 * WINDOW + load->now.endings / 16;
-         load->now.endings < placed(load) + lead && (double)placed(load) < load->now.figures[0];
+    if (load->now.last_placed != placed(load) || !load->now.endings) {
+        load->now.last_placed = placed(load);
+        load->now.last_progress = seconds();
+    } else if (seconds() > load->now.last_progress + PATIENCE_S) {
+        load->now.lead += WINDOW;
+        load->now.last_progress = seconds();
+    }
+    for (; load->now.endings < placed(load) + WINDOW + load->now.lead &&
+           (double)placed(load) < load->now.figures[0];
          load->now.endings++)
         fleet_end_job(&load->fleet);
     return (double)placed(load) >= load->now.figures[0];

@@ -1,4 +1,5 @@
 /* Whole files. The first line is a row of the table below, and the rest is the file. */
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/config_file.h"
 #include "core/hardware.h"
