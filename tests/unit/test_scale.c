@@ -43,7 +43,8 @@ TEST(records_that_spill_come_back_in_a_stable_order)
     for (size_t round = 0; round < LENGTH(counts); round++) {
         size_t bytes = 0;
         for (uint32_t i = 1; i <= counts[round]; i++) {
-            Bytes record = {i % 5000 ? sizeof(Head) + draw(&seed, 900) : sizeof data, memcpy(data, &(Head){draw(&seed, 500), i}, sizeof(Head))};
+            Bytes record = {i % 5000 ? sizeof(Head) + draw(&seed, 900) : sizeof data,
+                            memcpy(data, &(Head){draw(&seed, 500), i}, sizeof(Head))};
             assert_works(sorter_add(&sorter, record, &error));
             bytes += record.len;
         }
@@ -88,4 +89,5 @@ TEST(a_sweep_shares_its_request_and_each_job_keeps_its_own_terms)
     workload_destroy(&workload);
 }
 
-RUN_TESTS(T(records_that_spill_come_back_in_a_stable_order), T(a_sweep_shares_its_request_and_each_job_keeps_its_own_terms))
+RUN_TESTS(T(records_that_spill_come_back_in_a_stable_order),
+          T(a_sweep_shares_its_request_and_each_job_keeps_its_own_terms))

@@ -1,4 +1,5 @@
-/* The store: on SQLite, or on the PostgreSQL server that has the empty databases $TEST_STORE and $TEST_STORE_2. */
+/* The store: on SQLite, or on the PostgreSQL server that has the empty databases $TEST_STORE and
+ * $TEST_STORE_2. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -51,7 +52,8 @@ static int tear_down(void **state)
     Store *const stores[] = {bench->store, bench->second};
     for (size_t i = 0; i < LENGTH(stores); i++) {
         if (store_is_shared(bench->places[i]))
-            assert_works(stores[i]->driver->script(stores[i]->connection, "DROP SCHEMA public CASCADE; CREATE SCHEMA public", &error));
+            assert_works(stores[i]->driver->script(
+                stores[i]->connection, "DROP SCHEMA public CASCADE; CREATE SCHEMA public", &error));
         store_close(stores[i]);
         assert_true(store_is_shared(bench->places[i]) || unlink(bench->places[i]) == 0);
     }
@@ -168,7 +170,8 @@ TEST(a_lease_keeps_others_out_until_it_ends)
     Bench *bench = *state;
     Error error;
     uint64_t own = 1, rivals;
-    assert_works(store_renew(bench->store, SECONDS(600), &own, &error) && store_claim(bench->other, 1, &rivals, &error));
+    assert_works(store_renew(bench->store, SECONDS(600), &own, &error) &&
+                 store_claim(bench->other, 1, &rivals, &error));
     assert_true(own == 1 && !rivals);
     assert_works(store_renew(bench->store, 20, &own, &error));
     while (!rivals)
@@ -182,7 +185,8 @@ TEST(a_leader_that_is_stuck_in_a_transaction_keeps_nobody_out)
     Error error;
     if (!store_is_shared(bench->places[0]))
         skip();
-    assert_works(run(bench->store, BEGIN, (Values){0}, &error) && run(bench->store, FENCE, (Values){0}, &error));
+    assert_works(run(bench->store, BEGIN, (Values){0}, &error) &&
+                 run(bench->store, FENCE, (Values){0}, &error));
     lead(bench->other, 0);
     assert_false(run(bench->store, COMMIT, (Values){0}, &error));
 }
@@ -216,7 +220,9 @@ TEST(history_comes_in_pages_with_each_job_once)
     assert_works(commit(bench->store, rows, &error));
     assert_int_equal(count_history(arena, bench->other, (Search){.token = ""}), 5001);
     assert_int_equal(count_history(arena, bench->other, (Search){.token = "", .since = 4001}), 1001);
-    assert_int_equal(count_history(arena, bench->other, (Search){.token = "", .n_ids = 3, .ids = (uint64_t[]){1, 2, 6}}), 1001);
+    assert_int_equal(
+        count_history(arena, bench->other, (Search){.token = "", .n_ids = 3, .ids = (uint64_t[]){1, 2, 6}}),
+        1001);
 }
 
 TEST(a_copy_has_everything_and_overwrites_nothing)
@@ -244,12 +250,15 @@ TEST(a_newer_format_is_refused_by_name)
 {
     Bench *bench = *state;
     Error error;
-    assert_works(bench->store->driver->script(bench->store->connection, "UPDATE cluster SET format = 99", &error));
+    assert_works(
+        bench->store->driver->script(bench->store->connection, "UPDATE cluster SET format = 99", &error));
     assert_refused(store_open(bench->places[0], true, &error), "format 99, from a newer Roster");
 }
 
 #define S(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
-RUN_TESTS(S(what_is_committed_is_loaded_and_what_is_dropped_is_not), S(a_commit_is_whole_or_nothing), S(a_new_epoch_fences_the_old),
-    S(a_lease_keeps_others_out_until_it_ends), S(a_leader_that_is_stuck_in_a_transaction_keeps_nobody_out),
-    S(history_comes_in_pages_with_each_job_once), S(a_copy_has_everything_and_overwrites_nothing), S(a_newer_format_is_refused_by_name))
+RUN_TESTS(S(what_is_committed_is_loaded_and_what_is_dropped_is_not), S(a_commit_is_whole_or_nothing),
+          S(a_new_epoch_fences_the_old), S(a_lease_keeps_others_out_until_it_ends),
+          S(a_leader_that_is_stuck_in_a_transaction_keeps_nobody_out),
+          S(history_comes_in_pages_with_each_job_once), S(a_copy_has_everything_and_overwrites_nothing),
+          S(a_newer_format_is_refused_by_name))
