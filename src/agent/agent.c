@@ -8,13 +8,14 @@
 #include "base/tables.h"
 #include "base/text.h"
 
+typedef struct {
+    uint64_t job, attempt_and_incarnation;
+} RunKey;
+
 typedef struct Run {
     Arena arena;
     RunReport report;
-    struct {
-        uint64_t job;
-        uint32_t attempt, incarnation;
-    } key;
+    RunKey key;
     UT_hash_handle hh;
 } Run;
 
@@ -28,9 +29,8 @@ Agent *agent_new(const char *node, const Machine *machine)
     return agent;
 }
 
-static void run_free(Agent *agent, Run *run)
+static void run_free(Run *run)
 {
-    HASH_DELETE(hh, agent->runs, run);
     arena_clear(&run->arena);
     free(run);
 }
@@ -39,8 +39,7 @@ void agent_free(Agent *agent)
 {
     if (!agent)
         return;
-    while (agent->runs)
-        run_free(agent, agent->runs);
+    HASH_FREE_ALL(agent->runs, run_free);
     relay_clear(agent);
     arena_clear(&agent->effects.arena);
     arena_clear(&agent->hardware_arena);
@@ -81,11 +80,17 @@ void send_report(Agent *agent, const Report *message)
              (Effect){.kind = EFFECT_REPORT, .bytes = message_pack(&agent->effects.arena, &message->base)});
 }
 
+static RunKey key_of(const RunId *id)
+{
+    return (RunKey){id->job, (uint64_t)id->attempt << 32 | id->incarnation};
+}
+
 static Run *find_run(const Agent *agent, const RunId *id)
 {
     Run *run = NULL;
     if (id) {
-        const __typeof__(run->key) key = {id->job, id->attempt, id->incarnation};
+        const RunKey key = key_of(id);
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it reads the key as bytes */
         HASH_FIND(hh, agent->runs, &key, sizeof key, run);
     }
     return run;
@@ -96,7 +101,7 @@ static Run *add_run(Agent *agent, const RunId *id)
     Run *run = allocate(sizeof *run);
     run_report__init(&run->report);
     run->report.run = message_copy(&run->arena, &id->base);
-    run->key = (__typeof__(run->key)){id->job, id->attempt, id->incarnation};
+    run->key = key_of(id);
     HASH_ADD(hh, agent->runs, key, sizeof run->key, run);
     return run;
 }
@@ -369,7 +374,8 @@ static void on_forget(Agent *agent, const Order *order)
     if (!run || !run->report.ending)
         return;
     emit_for_run(agent, EFFECT_ERASE, order->forget, NULL);
-    run_free(agent, run);
+    HASH_DELETE(hh, agent->runs, run);
+    run_free(run);
 }
 
 void agent_ordered(Agent *agent, const Order *order)

@@ -151,8 +151,11 @@ void relay_answer(Agent *agent, const Order *order)
 
 void relay_clear(Agent *agent)
 {
-    for (Relayed *relayed; (relayed = agent->relay.by_call); forget(&agent->relay, relayed))
+    Relayed *relayed, *next;
+    HASH_ITER (by_call, agent->relay.by_call, relayed, next) {
         if (relayed->client)
             turn_away(agent, relayed->client);
+        forget(&agent->relay, relayed);
+    }
     HASH_FREE_ALL(agent->relay.callers, free);
 }

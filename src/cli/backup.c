@@ -34,7 +34,8 @@ static void close_store(Store *const *store)
     store_close(*store);
 }
 
-#define STORE(name) __attribute__((cleanup(close_store))) Store *name
+typedef Store *OpenStore;
+#define STORE(name) __attribute__((cleanup(close_store))) OpenStore name
 
 static const char *const companions[] = {"-wal", "-shm", ""};
 

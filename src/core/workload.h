@@ -81,7 +81,7 @@ void workload_set_site(Workload *workload, Site *site, Arena *arena, Strings *dr
 LiveJob *workload_job(const Workload *workload, uint64_t id);
 /* By id, from that one on. */
 #define JOBS_FOREACH(job, workload, first)                                                                   \
-    for (LiveJob *job = register_from(&(workload)->jobs, first); job;                                        \
+    for (LiveJob * (job) = register_from(&(workload)->jobs, first); job;                                     \
          (job) = register_from(&(workload)->jobs, (job)->record->id + 1))
 LiveJob *workload_job_by_token(const Workload *workload, const char *token);
 

@@ -119,15 +119,14 @@ static void on_connection(void *context, int socket)
 {
     static const ChannelEvents events = {on_opened, on_report, on_broken, MAX_FRAME_BYTES, NULL};
     ControllerHost *host = context;
-    if (host->handshake_count == MAX_HANDSHAKES)
-        drop(host->handshakes, channel_close);
     tcp_tune(socket);
     AgentLink *link = allocate(sizeof *link);
     *link =
         (AgentLink){host, ++host->last_peer, tls_channel(host->tls, host->loop, socket, &events, link), true};
     HASH_ADD(hh, host->links, id, sizeof(PeerId), link);
     DL_APPEND(host->handshakes, link);
-    host->handshake_count++;
+    if (++host->handshake_count > MAX_HANDSHAKES)
+        drop(host->handshakes, channel_close);
 }
 
 void links_send(ControllerHost *host, const Outgoing *outgoing)
