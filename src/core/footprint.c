@@ -87,16 +87,16 @@ Job *job_as_stored(Arena *arena, const LiveJob *job)
 void job_replace_request(Workload *workload, LiveJob *job, const Job *source)
 {
     SCRATCH(scratch);
-    SCRATCH(outdated);
     const Job *folded = job_fold(&scratch, source);
     const Request *was_shared = job->shared_request;
-    outdated = job->amended;
+    Arena outdated = job->amended;
     job->amended = (Arena){0};
     job->record->folded_name = copy_text(&job->amended, folded->folded_name);
     job->record->folded.data = arena_copy(&job->amended, folded->folded.data, folded->folded.len);
     job->record->folded.len = folded->folded.len;
     share_request(workload, job, folded->request);
     pool_release(&workload->requests, was_shared);
+    arena_clear(&outdated);
 }
 
 void job_free(Workload *workload, LiveJob *job)

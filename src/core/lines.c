@@ -192,6 +192,7 @@ static Line *line_for(Workload *workload, const LiveJob *job, Shape *shape, size
                            throttle ? record->array->id : 0, record->owner->uid, throttle},
                    .tickets.precedes = ticket_precedes},
          *line;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it reads the key as bytes */
     HASH_FIND(hh, workload->lines.lines, &wanted.key, sizeof wanted.key, line);
     if (line)
         return line;

@@ -63,7 +63,7 @@ static float waste(const Mix *mix, const Leftover *left)
     for (size_t k = 0; free > 0 && k < mix->count; k++) {
         const Bite *kind = &mix->kinds[k];
         uint32_t usable = left->gpus >= kind->gpus ? left->gpus * WHOLE : 0,
-                 by_gpus = left->gpus / kind->gpus * (WHOLE / kind->each);
+                 by_gpus = left->gpus / MAX(kind->gpus, 1) * (WHOLE / kind->each);
         for (size_t i = 0; kind->each < WHOLE && i < left->part_count; i++) {
             usable += left->parts[i] >= kind->each ? left->parts[i] : 0;
             by_gpus += left->parts[i] / kind->each;

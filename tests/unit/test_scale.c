@@ -82,8 +82,10 @@ TEST(a_sweep_shares_its_request_and_each_job_keeps_its_own_terms)
     assert_ptr_equal(jobs[0]->record->request, jobs[1]->record->request);
     job_own_request(jobs[0])->hold = records[0]->request->hold = HOLD__BY_OWNER;
     size_t count = 0;
-    JOBS_FOREACH (job, &workload, 0)
-        assert_true(message_equal(&job_unfold(&arena, job->record)->base, &records[count++]->base));
+    JOBS_FOREACH (job, &workload, 0) {
+        const Job *given = records[count++ % LENGTH(records)];
+        assert_true(message_equal(&job_unfold(&arena, job->record)->base, &given->base));
+    }
     assert_int_equal(count, 3);
     assert_ptr_equal(register_from(&workload.jobs, 500), jobs[2]);
     workload_destroy(&workload);

@@ -169,7 +169,7 @@ TEST(a_lease_keeps_others_out_until_it_ends)
 {
     Bench *bench = *state;
     Error error;
-    uint64_t own = 1, rivals;
+    uint64_t own = 1, rivals = 0;
     assert_works(store_renew(bench->store, SECONDS(600), &own, &error) &&
                  store_claim(bench->other, 1, &rivals, &error));
     assert_true(own == 1 && !rivals);
@@ -238,7 +238,7 @@ TEST(a_copy_has_everything_and_overwrites_nothing)
     assert_works(commit(bench->store, rows, &error) && store_copy(bench->other, bench->second, &error));
     assert_true(message_equal(&load(arena, bench->second)->base, &load(arena, bench->store)->base));
     assert_int_equal(count_history(arena, bench->second, (Search){.token = "", .earlier_runs = true}), 3);
-    Tenure before, after;
+    Tenure before = {0}, after = {0};
     assert_works(store_peek(bench->store, &before, &error) && store_peek(bench->second, &after, &error));
     assert_true(message_equal(&before.base, &after.base));
     assert_refused(store_copy(bench->other, bench->second, &error), "already");
