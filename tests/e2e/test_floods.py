@@ -16,7 +16,8 @@ def connect(shell, sent=b""):
     connection = socket.socket(socket.AF_UNIX)
     connection.settimeout(60)
     connection.connect(str(shell.cluster / "run/socket"))
-    connection.sendall(sent)
+    if sent:  # even sending nothing fails on a connection that has been refused
+        connection.sendall(sent)
     return connection
 
 
