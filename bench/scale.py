@@ -74,7 +74,7 @@ def restart(load: Load) -> Figures:
     began = time.perf_counter()
     os.kill(load.site.pid("controller"), signal.SIGKILL)
     starting = subprocess.Popen(["roster", "up"], env=load.site.variables, stdout=subprocess.DEVNULL)
-    load.do("served")
+    load.site.run("sbatch --hold --wrap true 2>/dev/null")
     serving = time.perf_counter() - began
     starting.wait()
     load.do("joined")

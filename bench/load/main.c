@@ -2,7 +2,6 @@
  * answers each with a line of JSON.
  *
  *   joined                           waits until every node is welcome
- *   served                           waits until a submission has been taken, asking again as a command does
  *   submit COUNT                     as fast as they are taken
  *   place COUNT                      ends jobs until that many others have been placed
  *   steady SECONDS ENDINGS SUBMITS   so many of each a second, whether or not the controller keeps up */
@@ -84,13 +83,6 @@ static bool await_nodes(Load *load)
     return load->fleet.welcome == load->fleet.count;
 }
 
-static bool await_service(Load *load)
-{
-    if (!load->now.taken && !unanswered(load) && seconds() > load->now.began + 0.02 * (double)load->now.sent)
-        submit(load);
-    return load->now.taken;
-}
-
 static bool submit_many(Load *load)
 {
     for (size_t room = WINDOW - unanswered(load);
@@ -163,11 +155,8 @@ static void on_line(int input, short what, void *context)
     static const struct {
         const char *name;
         Phase *phase;
-    } phases[] = {{"joined", await_nodes},
-                  {"served", await_service},
-                  {"submit", submit_many},
-                  {"place", place_many},
-                  {"steady", keep_steady}};
+    } phases[] = {
+        {"joined", await_nodes}, {"submit", submit_many}, {"place", place_many}, {"steady", keep_steady}};
     Load *load = context;
     char line[256] = "";
     arena_clear(&load->now.arena);

@@ -1,5 +1,7 @@
 #include "base/heap.h"
 
+#include <stdlib.h>
+
 static void seat(Heap *heap, size_t slot, HeapEntry *entry)
 {
     heap->entries[slot] = entry;
@@ -9,8 +11,12 @@ static void seat(Heap *heap, size_t slot, HeapEntry *entry)
 void heap_put(Heap *heap, HeapEntry *entry)
 {
     if (!entry->place) {
-        APPEND(&heap->arena, heap->entries, heap->count, entry);
-        entry->place = heap->count;
+        if (heap->count == heap->room) {
+            heap->room = 2 * heap->room + 1;
+            heap->entries = reallocarray(heap->entries, heap->room, sizeof(HeapEntry *));
+            insist(heap->entries != NULL);
+        }
+        seat(heap, heap->count++, entry);
     }
     HeapEntry **entries = heap->entries;
     size_t slot = entry->place - 1;
@@ -35,4 +41,9 @@ void heap_remove(Heap *heap, HeapEntry *entry)
         heap_put(heap, last);
     }
     entry->place = 0;
+}
+
+void heap_destroy(Heap *heap)
+{
+    free(heap->entries);
 }

@@ -9,9 +9,8 @@ typedef struct {
 
 typedef struct {
     bool (*precedes)(const HeapEntry *a, const HeapEntry *b);
-    Arena arena;
-    HeapEntry **entries;
-    size_t count;
+    HeapEntry **entries; /* owned */
+    uint32_t count, room;
 } Heap;
 
 #define HEAP_MEMBER(type, field, entry) ((type *)(void *)((char *)(entry)-offsetof(type, field)))
@@ -21,6 +20,8 @@ void heap_put(Heap *heap, HeapEntry *entry);
 
 /* Does nothing if it is not there. */
 void heap_remove(Heap *heap, HeapEntry *entry);
+
+void heap_destroy(Heap *heap);
 
 static inline HeapEntry *heap_top(const Heap *heap)
 {

@@ -131,7 +131,7 @@ static bool merge(Sorter *sorter, RecordTaker *take, void *context, Error *error
         take(run->record, context);
         read = advance(&scratch, &heap, run);
     }
-    arena_clear(&heap.arena);
+    heap_destroy(&heap);
     return read || fail(error, "cannot read back a temporary file: %m");
 }
 

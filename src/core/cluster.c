@@ -9,6 +9,7 @@
 #include "base/message.h"
 #include "base/tables.h"
 #include "core/site_policy.h"
+#include "core/wiring.h"
 
 typedef struct Kind {
     uint32_t number;
@@ -27,7 +28,7 @@ void cluster_init(Cluster *cluster)
 static void node_free(Node *node)
 {
     free(node->cluster->openings[node->index].items);
-    arena_clear(&node->record_arena);
+    node_drop_record(node);
     arena_clear(&node->hardware_arena);
     free(node);
 }
@@ -288,8 +289,7 @@ Node *cluster_ensure_node(Cluster *cluster, const char *name)
 
 void cluster_adopt_record(Cluster *cluster, Node *node, const NodeRecord *record)
 {
-    arena_clear(&node->record_arena);
-    node->record = message_keep(&node->record_arena, &record->base);
+    node_keep_record(node, record);
     describe(cluster, node);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/mix.h"
+#include "core/pool.h"
 #include "core/site.h"
 #include "core/vacancy.h"
 
@@ -39,6 +40,7 @@ struct Node {
     uint64_t peer;           /* the link to its agent, or 0 */
     size_t strays;           /* runs there that no job accounts for; they may be using anything */
     NodeRecord *record;      /* its machine is NULL until an agent has been heard from */
+    Inventory *wiring;       /* see core/wiring.h */
     Holding *holdings;       /* by their ends */
     struct Claim *claims;    /* of the waiting jobs that have been promised some of it */
     const Capacity *claimed; /* by earlier parts of the request that is being placed; or NULL */
@@ -93,6 +95,7 @@ struct Cluster {
     bool has_news;   /* of any such release */
     size_t releases; /* since its last turn */
     Mix mix;
+    Pool wirings;
     Arena arena;
 };
 

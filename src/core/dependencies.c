@@ -156,7 +156,7 @@ static void watch(Workload *workload, uint64_t other, uint64_t dependent)
 void dependencies_judge(Workload *workload, LiveJob *job)
 {
     const Namesakes *namesakes = job->kin.namesakes;
-    bool is_only_one = !namesakes->running &&
+    bool is_only_one = job->record->request->n_dependencies && !namesakes->running &&
                        job_submitted_id(namesakes->unfinished->record) == job_submitted_id(job->record);
     for (size_t i = 0; i < job->record->request->n_dependencies; i++) {
         Dependency *dependency = job->record->request->dependencies[i];

@@ -7,6 +7,7 @@
 
 #define FIRST_STRIDE SECONDS(60)
 #define STRIDE_GROWTH 4
+#define NODES_AHEAD 16
 
 static Millis guess_opening(const Cluster *cluster, size_t node, Vacancy needed, Millis from)
 {
@@ -157,8 +158,10 @@ static bool find_time(Arena *arena, Quest *quest, const Promise *promises, int64
                       Placement *placement)
 {
     Vacancy needed = vacancy_needed(quest->demand, least_load(quest->demand));
-    for (size_t i = 0; i < quest->cluster->node_count; i++)
+    for (size_t i = 0, count = quest->cluster->node_count; i < count; i++) {
+        __builtin_prefetch(quest->cluster->openings[MIN(i + NODES_AHEAD, count - 1)].items);
         costs[i] = guess_opening(quest->cluster, i, needed, quest->view.start);
+    }
     quest->view.kind = VIEW_LATER;
     quest->view.prefers_costly = true; /* the nodes that stay busy longest stand idle least */
     shortlist(quest, costs, first_opening);

@@ -30,7 +30,7 @@ void lines_init(Lines *lines)
 
 static void line_free(Line *line)
 {
-    arena_clear(&line->tickets.arena);
+    heap_destroy(&line->tickets);
     free(line);
 }
 
@@ -44,7 +44,7 @@ void lines_destroy(Lines *lines)
 {
     HASH_FREE_ALL(lines->lines, line_free);
     HASH_FREE_ALL(lines->shapes, shape_free);
-    arena_clear(&lines->untried.arena);
+    heap_destroy(&lines->untried);
 }
 
 Shape *lines_foremost_untried(const Lines *lines)

@@ -87,7 +87,7 @@ static void start(Pass *pass, Ticket *ticket, const Quest *quest, Placement plac
     grow(&scratch, pass, ticket, *quest, &placement);
     if (job->record->array)
         job = job_split(workload, job, indexes_of_one(&scratch, indexes_first(job->record->request->array)));
-    Share **shares = grant(&job->arena, &quest->view, placement, job->record->request->n_parts, &count);
+    Share **shares = grant(&scratch, &quest->view, placement, job->record->request->n_parts, &count);
     for (size_t i = 0; i < count; i++)
         shares[i]->preparing = *workload->cluster.site->chores.prolog != '\0';
     lines_set_lead(workload, ticket->job, false);

@@ -51,7 +51,7 @@ void workload_destroy(Workload *workload)
     standings_destroy(&workload->standings);
     kin_destroy(&workload->kin);
     dependencies_destroy(workload);
-    arena_clear(&workload->alarms.arena);
+    heap_destroy(&workload->alarms);
     lines_destroy(&workload->lines);
     cluster_destroy(&workload->cluster);
 }
@@ -326,6 +326,21 @@ LiveJob *job_split(Workload *workload, LiveJob *job, const Indexes *tasks)
     return part;
 }
 
+/* In one block, with room for what else a run needs. */
+static void keep_shares(LiveJob *job, Share **shares, size_t count)
+{
+    SCRATCH(trial);
+    Job placed = JOB__INIT;
+    placed.shares = shares;
+    placed.n_shares = count;
+    message_detach(&trial, &placed.base);
+    arena_reserve(&job->arena,
+                  arena_used(&trial) + ARENA_COST(sizeof(RunId)) + ARENA_COST(count * sizeof(Holding)));
+    message_detach(&job->arena, &placed.base);
+    job->record->shares = placed.shares;
+    job->record->n_shares = count;
+}
+
 void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, Millis now)
 {
     Job *record = job->record;
@@ -335,8 +350,7 @@ void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, M
     record->start_time = now;
     record->setback = "";
     record->lease_s = workload->cluster.site->config->job_lease_s;
-    record->shares = shares;
-    record->n_shares = count;
+    keep_shares(job, shares, count);
     record->run = NEW(&job->arena, run_id);
     record->run->job = record->id;
     record->run->attempt = record->restarts + record->false_starts;

@@ -103,7 +103,7 @@ void job_amend(Workload *workload, LiveJob *job, const Request *request);
 /* Gives those of a pending array record's tasks a record of their own, unless they are all that it has. */
 LiveJob *job_split(Workload *workload, LiveJob *job, const Indexes *tasks);
 
-/* The shares must be in the job's arena. */
+/* Copies the shares. */
 void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, Millis now);
 
 /* After a change to when a job that has started should end. */

@@ -173,7 +173,7 @@ static void play(Workload *workload, const Bench *bench, TraceJob *const *arriva
         run = next_to_end(&running);
         now = MIN(MIN(wake, run ? run->end : NEVER), next < count ? EPOCH + arrivals[next]->submit : NEVER);
     }
-    arena_clear(&running.arena);
+    heap_destroy(&running);
 }
 
 bool replay_trace(const Bench *bench, Trace trace, Replayed *result, Error *error)

@@ -46,6 +46,8 @@ typedef struct {
     bool (*query)(void *connection, const Query *query, Error *error);
     /* Leaves no transaction open, whatever has failed. */
     void (*abandon)(void *connection);
+    /* Syncs what TIDY has copied, if the database leaves that for later; otherwise NULL. */
+    bool (*flush)(void *connection, Error *error);
 } Driver;
 
 extern const Driver sqlite_driver;

@@ -4,10 +4,12 @@
 
 #include "store/driver.h"
 
-/* store_tidy should leave little for the writer's own checkpoints, which only keep the log bounded. */
+/* store_tidy should leave little for the writer's own checkpoints, which only keep the log bounded. A large
+ * commit outgrows the cache, and would otherwise push out the pages that every search needs. */
 #define SETTINGS                                                                                             \
-    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA "              \
-    "wal_autocheckpoint = 65536; PRAGMA journal_size_limit = 134217728"
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"                      \
+    "PRAGMA wal_autocheckpoint = 65536; PRAGMA journal_size_limit = 134217728;"                              \
+    "PRAGMA cache_size = -4096; PRAGMA cache_spill = 8192"
 
 typedef struct {
     sqlite3 *database;
@@ -100,4 +102,15 @@ static void abandon(void *connection)
     run_script(connection, "ROLLBACK", &already_rolled_back);
 }
 
-const Driver sqlite_driver = {SQLITE, open_connection, close_connection, run_script, run_query, abandon};
+/* Only the checkpoint that reaches the end of the log syncs, and that one holds up the commits. */
+static bool flush(void *context, Error *error)
+{
+    const Connection *connection = context;
+    sqlite3_file *file;
+    return (sqlite3_file_control(connection->database, NULL, SQLITE_FCNTL_FILE_POINTER, &file) == SQLITE_OK &&
+            file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) == SQLITE_OK) ||
+           fail(error, "cannot sync the store");
+}
+
+const Driver sqlite_driver = {SQLITE, open_connection, close_connection, run_script, run_query, abandon,
+                              flush};
