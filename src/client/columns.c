@@ -149,10 +149,15 @@ bool listing_sort(Listing rows, ColumnTable table, const char *text, Error *erro
 
 static void repeat(char character, size_t count)
 {
-    char run[32];
-    memset(run, character, sizeof run);
-    for (; count; count -= MIN(count, sizeof run))
-        fwrite_unlocked(run, 1, MIN(count, sizeof run), stdout);
+    while (count--)
+        putchar_unlocked(character);
+}
+
+/* For the few bytes of a cell this is quicker than fwrite. */
+static void put(const char *text, size_t most)
+{
+    for (; most && *text; most--)
+        putchar_unlocked(*text++);
 }
 
 static void print_cell(const Cell *cell, const char *value, bool may_cut)
@@ -160,7 +165,7 @@ static void print_cell(const Cell *cell, const char *value, bool may_cut)
     size_t bytes, shown = count_characters(value, may_cut && cell->width ? cell->width : SIZE_MAX, &bytes),
                   padding = minus_or_zero(cell->width, shown);
     repeat(' ', cell->to_the_right ? padding : 0);
-    fwrite_unlocked(value, 1, bytes, stdout);
+    put(value, bytes);
     repeat(' ', cell->to_the_right ? 0 : padding);
 }
 
@@ -185,7 +190,7 @@ void layout_print(Layout layout, const char *const *values, const ReportStyle *s
                             : values      ? printable(&scratch, values[i])
                                           : cell->column->title;
         if (!cell->column)
-            fputs_unlocked(value, stdout);
+            put(value, SIZE_MAX);
         else if (!style)
             print_cell(cell, value, !values || cell->column->kind == MAY_CUT);
         else if (style->parsable || style->closed)
