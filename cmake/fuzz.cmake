@@ -19,7 +19,7 @@ endfunction()
 file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
 add_library(fuzzing STATIC ${fuzz_sources})
 target_include_directories(fuzzing PUBLIC tests/fuzz)
-target_link_libraries(fuzzing PUBLIC cli runner controller agent)
+target_link_libraries(fuzzing PUBLIC cli runner controller agent store)
 
 add_custom_target(fuzz-targets)
 file(GLOB fuzz_targets CONFIGURE_DEPENDS tests/fuzz/targets/*.c)

@@ -39,10 +39,10 @@ static void send_step(Controller *controller, const Holding *holding, Step *step
 bool step_restore(Controller *controller, const Step *record, Error *error)
 {
     LiveJob *job = record->run ? workload_job(&controller->workload, record->run->job) : NULL;
-    bool belongs =
-        job && job->holdings && job->record->run && same_run(job->record->run, record->run) && record->ending;
+    bool belongs = job && job->record->run && same_run(job->record->run, record->run) && record->ending;
     for (size_t i = 0; belongs && i < record->n_shares; i++)
-        belongs = record->shares[i]->share < job->record->n_shares;
+        belongs = record->shares[i]->share < job->record->n_shares &&
+                  (record->shares[i]->done || job->holdings[record->shares[i]->share].node);
     if (belongs)
         job_add_step(job, record);
     return belongs || fail(error, "the record of a step does not go with its job's");

@@ -55,7 +55,7 @@ static bool check_job(const LiveJob *job, Error *error)
         return fail(error, "job %" PRIu64 " is both waiting and not", record->id);
     for (size_t i = 0; i < record->n_shares; i++) {
         ShareState state = record->shares[i]->state;
-        bool booked = job->holdings && job->holdings[i].node;
+        bool booked = job->holdings[i].node;
         if (booked == (state == SHARE_STATE__RELEASED))
             return fail(error, "the share of job %" PRIu64 " on %s is not booked as recorded", record->id,
                         record->shares[i]->node);

@@ -13,6 +13,10 @@
 #include "core/dependencies.h"
 #include "core/footprint.h"
 
+/* The last is for the words of a usual ending. */
+#define RUN_FACTS_BYTES                                                                                      \
+    (ARENA_COST(sizeof(RunId)) + ARENA_COST(sizeof(Ending)) + ARENA_COST(sizeof(Usage)) + 32)
+
 static bool rings_sooner(const HeapEntry *a, const HeapEntry *b)
 {
     return HEAP_MEMBER(LiveJob, alarm, a)->alarm_time < HEAP_MEMBER(LiveJob, alarm, b)->alarm_time;
@@ -199,7 +203,7 @@ static Millis expected_end(const Job *job, const Share *share)
 
 void job_retime(LiveJob *job)
 {
-    for (size_t i = 0; job->holdings && i < job->record->n_shares; i++) {
+    for (size_t i = 0; i < job->record->n_shares; i++) {
         Holding *holding = &job->holdings[i];
         Millis end = expected_end(job->record, holding->share);
         if (holding->node && holding->end != end) {
@@ -209,18 +213,22 @@ void job_retime(LiveJob *job)
     }
 }
 
-static void book(Workload *workload, LiveJob *job)
+static void make_holdings(Workload *workload, LiveJob *job)
 {
     const Job *record = job->record;
-    job->holdings = arena_allocate(&job->arena, record->n_shares * sizeof(Holding));
+    job->holdings = record->n_shares ? arena_allocate(&job->arena, record->n_shares * sizeof(Holding)) : NULL;
     for (size_t i = 0; i < record->n_shares; i++) {
         job->holdings[i] =
             (Holding){.job = job, .share = record->shares[i], .end = expected_end(record, record->shares[i])};
         if (record->shares[i]->state != SHARE_STATE__RELEASED)
             node_book(cluster_ensure_node(&workload->cluster, record->shares[i]->node), &job->holdings[i]);
     }
+}
+
+static void activate(Workload *workload, LiveJob *job)
+{
     DL_APPEND(workload->active, job);
-    if (record->state != JOB_STATE__ENDED)
+    if (job->record->state != JOB_STATE__ENDED)
         count_run(workload, job, 1);
 }
 
@@ -255,8 +263,9 @@ static LiveJob *add(Workload *workload, const Job *record)
         standing_add(&workload->standings, standing_for(workload, record),
                      use_of_run(record, 0, workload->standings.half_life_s));
     }
+    make_holdings(workload, job);
     if (!is_all_released(record))
-        book(workload, job);
+        activate(workload, job);
     else if (record->state != JOB_STATE__PENDING)
         finish(workload, job);
     return job;
@@ -326,7 +335,8 @@ LiveJob *job_split(Workload *workload, LiveJob *job, const Indexes *tasks)
     return part;
 }
 
-/* In one block, with room for what else a run needs. */
+/* In one block, with room for what else a run needs. Another would be larger than this one, and mostly empty.
+ */
 static void keep_shares(LiveJob *job, Share **shares, size_t count)
 {
     SCRATCH(trial);
@@ -334,8 +344,8 @@ static void keep_shares(LiveJob *job, Share **shares, size_t count)
     placed.shares = shares;
     placed.n_shares = count;
     message_detach(&trial, &placed.base);
-    arena_reserve(&job->arena,
-                  arena_used(&trial) + ARENA_COST(sizeof(RunId)) + ARENA_COST(count * sizeof(Holding)));
+    arena_reserve(&job->arena, arena_used(&trial) + ARENA_COST(count * sizeof(Holding)) +
+                                   count * ARENA_COST(sizeof(GpuUse)) + RUN_FACTS_BYTES);
     message_detach(&job->arena, &placed.base);
     job->record->shares = placed.shares;
     job->record->n_shares = count;
@@ -355,7 +365,8 @@ void job_start(Workload *workload, LiveJob *job, Share **shares, size_t count, M
     record->run->job = record->id;
     record->run->attempt = record->restarts + record->false_starts;
     record->run->incarnation = workload->incarnation;
-    book(workload, job);
+    make_holdings(workload, job);
+    activate(workload, job);
     progress(workload, job);
 }
 

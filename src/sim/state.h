@@ -68,8 +68,7 @@ typedef struct {
     } stage;
     bool is_calling, has_called;
     uint64_t job;
-    Job *result;
-    uint32_t scripts_started;
+    uint32_t scripts_started[MOST_TASKS];
 } User;
 
 /* Where a controller's host has got to. */
@@ -138,5 +137,6 @@ void user_answered(World *world, ClientId client, Bytes packed);
 void check_rules(World *world);
 void check_start(World *world, const SimRun *run);
 void check_acknowledged(World *world, const User *user);
+void check_results(World *world, const User *user);
 bool is_finished(const World *world);
 void check_finished(World *world);

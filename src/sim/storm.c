@@ -13,6 +13,7 @@ static Wish make_wish(World *world)
     wish.gpu_thousandths = world_random(world, 5) * WHOLE ?: WHOLE / 2;
     wish.run_ms = world_random(world, 2) ? world_random(world, 30000) : 0;
     wish.cancels = world_random(world, 4) == 0;
+    wish.tasks = world_random(world, 5) ? 0 : MOST_TASKS;
     return wish;
 }
 

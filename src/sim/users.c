@@ -1,4 +1,5 @@
 /* Simulated users. */
+#include "base/indexes.h"
 #include "sim/state.h"
 
 #define RETRY_PAUSE 2000
@@ -10,6 +11,10 @@ void world_add_user(World *world, Wish wish)
     submission->token = format(arena, "token%zu", world->user_count);
     submission->request = NEW(arena, request);
     submission->request->program = NEW(arena, program);
+    submission->request->name = submission->token;
+    submission->request->array = wish.tasks ? NEW(arena, indexes) : NULL;
+    for (uint32_t task = 0; task < wish.tasks; task++)
+        indexes_append(arena, submission->request->array, task);
     submission->request->rerunnable = true;
     submission->request->comment = format(arena, "%u", wish.run_ms); /* for its script */
     Part *part = NEW(arena, part);
@@ -61,7 +66,8 @@ void user_answered(World *world, ClientId client, Bytes packed)
         user->job = reply->job_id;
         check_acknowledged(world, user);
     }
-    user->result = user->stage == WAITING ? reply->jobs[0]->job : NULL;
+    if (user->stage == WAITING)
+        check_results(world, user);
     user->stage += user->stage == SUBMITTING && !user->wish.cancels ? 2 : 1;
     user->has_called = false;
 }

@@ -48,7 +48,10 @@ typedef struct {
     uint32_t nodes, gpu_thousandths; /* on each */
     uint32_t run_ms;
     bool cancels;
+    uint32_t tasks; /* if it is an array */
 } Wish;
+
+#define MOST_TASKS 3
 
 void world_add_user(World *world, Wish wish);
 void world_strike(World *world, Fault fault, size_t node);

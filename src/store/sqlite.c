@@ -9,7 +9,7 @@
 #define SETTINGS                                                                                             \
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"                      \
     "PRAGMA wal_autocheckpoint = 65536; PRAGMA journal_size_limit = 134217728;"                              \
-    "PRAGMA cache_size = -4096; PRAGMA cache_spill = 8192"
+    "PRAGMA cache_spill = 8192"
 
 typedef struct {
     sqlite3 *database;

@@ -59,6 +59,14 @@ def test_a_million_tasks_are_one_record_across_a_restart(own):
     assert "4000000" in own.refused("sbatch -a 0-4000001 --wrap true")
 
 
+def test_a_task_outlasts_the_last_one_and_a_restart(own):
+    array = own.submit("-a 0-1 --wrap 'until [ $SLURM_ARRAY_TASK_ID = 1 -o -e go ]; do sleep 0.05; done'")
+    until(lambda: states(own, array) == {f"{array}_0": "RUNNING", f"{array}_1": "COMPLETED"}, "the last task")
+    own.kill_daemon("controller")
+    own("roster up; touch go")
+    until(lambda: set(states(own, array).values()) == {"COMPLETED"}, "the first task")
+
+
 @pytest.mark.parametrize("status, runs", [(0, "after afterany afterok"), (1, "after afterany afternotok")])
 def test_each_kind_of_dependency(sh, status, runs):
     first = sh.submit(f"-H --wrap 'exit {status}'")

@@ -1,5 +1,6 @@
 #include "bench.h"
 
+#include "base/fold.h"
 #include "base/request.h"
 #include "core/check.h"
 #include "dialects/profile.h"
@@ -82,23 +83,13 @@ static bool run_agent(Bench *bench, size_t node)
     return effects.count > 0;
 }
 
-/* Its history is the jobs that are in memory. */
-static Rows *search_store(const Bench *bench, Arena *arena, const Search *search)
-{
-    const Workload *workload = controller_workload(bench->controller);
-    Rows *found = NEW(arena, rows);
-    for (uint64_t id = 1; search->history && id <= workload->last_job; id++)
-        if (workload_job(workload, id))
-            ADD(arena, found, jobs, message_copy(arena, &workload_job(workload, id)->record->base));
-    return found;
-}
-
 static bool run_controller(Bench *bench)
 {
     Error error;
     Turn turn = controller_end_turn(bench->controller, bench->now);
     require(workload_check(controller_workload(bench->controller), &error), error.message);
-    message_pack(&turn.arena, &turn.rows.base);
+    require(!turn.has_rows || store_commit(bench->store, store_encode(&turn.arena, &turn.rows), &error),
+            error.message);
     for (size_t i = 0; i < turn.letter_count; i++) {
         const Letter *letter = &turn.letters[i];
         const Profile *profile = profile_of(letter->job);
@@ -109,9 +100,11 @@ static bool run_controller(Bench *bench)
         for (size_t node = 0; node < BENCH_NODES; node++)
             if (turn.outgoing[i].peer == bench->peers[node])
                 agent_ordered(bench->agents[node], UNPACK(&turn.arena, order, turn.outgoing[i].order));
-    for (size_t i = 0; i < turn.recall_count; i++)
-        controller_recalled(bench->controller, &turn.recalls[i],
-                            search_store(bench, &turn.arena, turn.recalls[i].search), bench->now);
+    for (size_t i = 0; i < turn.recall_count; i++) {
+        const Rows *found = store_search(bench->store, &turn.arena, turn.recalls[i].search, &error);
+        require(found, error.message);
+        controller_recalled(bench->controller, &turn.recalls[i], found, bench->now);
+    }
     arena_clear(&turn.arena);
     return turn.recall_count || turn.wake_at <= bench->now;
 }
@@ -148,10 +141,58 @@ void bench_relink(Bench *bench, size_t node)
     agent_linked(bench->agents[node]);
 }
 
+static bool restore_rows(void *controller, const Rows *rows, Error *error)
+{
+    return controller_restore(controller, rows, error);
+}
+
+static void load_controller(Bench *bench)
+{
+    Error error;
+    Tenure tenure;
+    uint64_t epoch;
+    require(store_claim(bench->store, 0, &epoch, &error) &&
+                store_tenure(bench->store, epoch, &tenure, &error),
+            error.message);
+    tenure.incarnation = 1; /* for the seeds to name runs by */
+    bench->controller = controller_new(&tenure, 0, bench->now);
+    require(store_load(bench->store, restore_rows, bench->controller, &error), error.message);
+}
+
+/* What a job has used is stored only now and then. */
+static Job *lasting_part(Arena *arena, const LiveJob *job)
+{
+    Job *copy = message_copy(arena, &job_unfold(arena, job->record)->base);
+    copy->script_usage = NULL;
+    for (size_t i = 0; i < copy->n_shares; i++)
+        copy->shares[i]->gpu_use = NULL;
+    return copy;
+}
+
+void bench_restart(Bench *bench)
+{
+    SCRATCH(scratch);
+    bool is_settled = !run_controller(bench);
+    Controller *old = bench->controller;
+    load_controller(bench);
+    JOBS_FOREACH (job, controller_workload(old), 0) {
+        const LiveJob *loaded = workload_job(controller_workload(bench->controller), job->record->id);
+        require(!is_settled || job->is_changed ||
+                    (loaded && message_equal(&lasting_part(&scratch, job)->base,
+                                             &lasting_part(&scratch, loaded)->base)),
+                "a job has changed in the store");
+    }
+    controller_free(old);
+    for (size_t node = 0; node < BENCH_NODES; node++)
+        bench_relink(bench, node);
+}
+
 void bench_open(Bench *bench, Arena *arena)
 {
-    *bench = (Bench){arena, controller_new(SPELT(arena, tenure, "epoch=1 incarnation=1"), 0, FUZZ_NOW),
-                     .now = FUZZ_NOW};
+    Error error;
+    *bench = (Bench){arena, store_open(":memory:", true, &error), .now = FUZZ_NOW};
+    require(bench->store, error.message);
+    load_controller(bench);
     for (size_t node = 0; node < BENCH_NODES; node++) {
         bench->agents[node] = agent_new(format(arena, "n%zu", node + 1), SPELT(arena, machine, MACHINE));
         bench_relink(bench, node);
@@ -166,6 +207,7 @@ void bench_open(Bench *bench, Arena *arena)
 void bench_close(Bench *bench)
 {
     controller_free(bench->controller);
+    store_close(bench->store);
     for (size_t node = 0; node < BENCH_NODES; node++)
         agent_free(bench->agents[node]);
 }

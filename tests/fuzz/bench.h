@@ -1,15 +1,18 @@
-/* The real controller and two agents, joined in memory, with a configuration and some jobs. The books are
- * checked after every turn, and each job that starts or is mailed about goes through its dialect's profile.
+/* The real controller, store and two agents, joined in memory, with a configuration and some jobs. The books
+ * are checked after every turn, and each job that starts or is mailed about goes through its dialect's
+ * profile.
  */
 #pragma once
 
 #include "agent/agent.h"
 #include "controller/controller.h"
+#include "store/store.h"
 
 #define BENCH_NODES 2
 
 typedef struct {
     Arena *arena;
+    Store *store;
     Controller *controller;
     Agent *agents[BENCH_NODES];
     PeerId peers[BENCH_NODES], last_peer;
@@ -29,3 +32,6 @@ Reply *bench_call(Bench *bench, Arena *arena, uint32_t uid, const Call *call);
 
 /* Replaces a node's link. Its agent greets the controller when the bench next settles. */
 void bench_relink(Bench *bench, size_t node);
+
+/* Replaces the controller with one from the store, which must have the same jobs. */
+void bench_restart(Bench *bench);

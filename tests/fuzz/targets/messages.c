@@ -47,12 +47,17 @@ static void on_time(Bench *bench, size_t which, const char *text)
     bench->now += SECONDS(strtoul(text, NULL, 10) % MAX_SECONDS);
 }
 
+static void on_kill(Bench *bench, size_t which, const char *text)
+{
+    bench_restart(bench);
+}
+
 static const struct {
     char letter;
     void (*happen)(Bench *bench, size_t which, const char *text);
 } events[] = {
     {'c', on_call},  {'r', on_report},  {'l', on_new_link}, {'o', on_order},
-    {'b', on_bytes}, {'s', on_silence}, {'t', on_time},
+    {'b', on_bytes}, {'s', on_silence}, {'t', on_time},     {'k', on_kill},
 };
 
 void fuzz_one(Arena *arena, Bytes input)
@@ -68,5 +73,7 @@ void fuzz_one(Arena *arena, Bytes input)
             bench_settle(&bench);
         }
     }
+    bench_restart(&bench);
+    bench_settle(&bench);
     bench_close(&bench);
 }
