@@ -287,6 +287,7 @@ static void on_welcome(Agent *agent, const Order *order)
         return;
     }
     agent->epoch = welcome->epoch;
+    agent->last_launch = 0;
     agent->incarnation = welcome->incarnation;
     agent->link = WELCOME;
     agent->pulse = welcome->pulse_ms ?: LONGEST_PULSE;
@@ -315,6 +316,9 @@ static void remember_hardware(Agent *agent, const Launch *launch)
 static void on_launch(Agent *agent, const Order *order)
 {
     Launch launch = *order->launch;
+    if (launch.serial <= agent->last_launch)
+        return;
+    agent->last_launch = launch.serial;
     if (launch.n_cores)
         remember_hardware(agent, &launch);
     if (launch.epoch != agent->epoch || !agent->hardware || !launch.job || !launch.job->run ||

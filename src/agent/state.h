@@ -26,7 +26,7 @@ struct Agent {
         WELCOME
     } link;
     Error why_unlinked;
-    uint64_t epoch;
+    uint64_t epoch, last_launch;
     uint32_t incarnation;
     Millis clock, asked, pulse;
     bool awaits_answer;

@@ -29,6 +29,7 @@ static void send_launch(Controller *controller, Peer *peer, const Holding *holdi
     shown.tally = NULL;
     Launch launch = LAUNCH__INIT;
     launch.epoch = controller->epoch;
+    launch.serial = ++peer->launches;
     launch.job = job;
     launch.share = (uint32_t)(holding - holding->job->holdings);
     if (launch.share == 0) {

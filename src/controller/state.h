@@ -16,6 +16,7 @@ typedef struct {
     bool rejected; /* or dismissed: its link is to be closed */
     Millis heard, pulse;
     uint64_t told_hardware; /* which of its node's descriptions */
+    uint64_t launches;
     Arena arena, uses_arena;
     CardUses *card_uses;
     RunId **strays; /* as many as the node's count says */

@@ -73,6 +73,19 @@ TEST(two_crashes_at_any_steps_do_no_harm)
     }
 }
 
+TEST(a_launch_that_is_repeated_after_its_run_is_forgotten_starts_nothing)
+{
+    Error error;
+    const Life life = {.nodes = 1};
+    size_t length, steps;
+    assert_works(live(life, NULL, 0, &length, &error));
+    Strike rewinds[8];
+    for (size_t count = 1; count <= LENGTH(rewinds); count++) {
+        rewinds[count - 1] = (Strike){REPEAT_MESSAGES, 0, length};
+        assert_works(live(life, rewinds, count, &steps, &error));
+    }
+}
+
 TEST(a_seed_repeats_itself)
 {
     Error error;
@@ -98,4 +111,5 @@ TEST(planted_bugs_are_caught)
 }
 
 RUN_TESTS(T(one_fault_at_any_step_does_no_harm), T(two_crashes_at_any_steps_do_no_harm),
-          T(a_seed_repeats_itself), T(planted_bugs_are_caught))
+          T(a_launch_that_is_repeated_after_its_run_is_forgotten_starts_nothing), T(a_seed_repeats_itself),
+          T(planted_bugs_are_caught))
