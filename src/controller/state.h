@@ -15,8 +15,8 @@ typedef struct {
     Node *node;    /* NULL until it has been welcomed */
     bool rejected; /* or dismissed: its link is to be closed */
     Millis heard, pulse;
-    uint64_t told_hardware; /* which of its node's descriptions */
-    uint64_t launches;
+    uint64_t told_hardware;             /* which of its node's descriptions */
+    uint64_t launches, last_submission; /* a count, and a call's id */
     Arena arena, uses_arena;
     CardUses *card_uses;
     RunId **strays; /* as many as the node's count says */

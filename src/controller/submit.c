@@ -129,7 +129,9 @@ bool serve_submit(Visit *visit, Error *error)
         visit->reply->job_id = earlier->id;
         return earlier->owner->uid == visit->caller->uid || fail(error, "that submission is another user's");
     }
-    return visit_recall_dependencies(visit, submission->request,
-                                     visit->call->repeated ? submission->token : "") ||
+    /* Its first job may have left memory. */
+    bool may_be_repeat = visit->call->repeated || visit->call->id <= visit->peer->last_submission;
+    visit->peer->last_submission = MAX(visit->peer->last_submission, visit->call->id);
+    return visit_recall_dependencies(visit, submission->request, may_be_repeat ? submission->token : "") ||
            add_job(visit, submission, error);
 }

@@ -1,4 +1,6 @@
 /* The controller and the agents, crashed between every two steps of a job's life. */
+#include "base/config.h"
+#include "base/units.h"
 #include "sim/world.h"
 #include "testing.h"
 
@@ -86,6 +88,19 @@ TEST(a_launch_that_is_repeated_after_its_run_is_forgotten_starts_nothing)
     }
 }
 
+TEST(a_submission_that_is_repeated_after_its_job_has_left_memory_makes_no_other)
+{
+    Error error;
+    World *world = world_new((Genesis){1});
+    world_add_user(world, (Wish){1, 1000});
+    world_add_user(world, (Wish){1, 1000, 2 * SECONDS(KEEP_FINISHED_S)});
+    assert_works(world_finish(world, &error));
+    for (size_t steps = world_steps(world); steps; steps--)
+        world_strike(world, REPEAT_MESSAGES, 0);
+    assert_works(world_finish(world, &error));
+    world_free(world);
+}
+
 TEST(a_seed_repeats_itself)
 {
     Error error;
@@ -111,5 +126,6 @@ TEST(planted_bugs_are_caught)
 }
 
 RUN_TESTS(T(one_fault_at_any_step_does_no_harm), T(two_crashes_at_any_steps_do_no_harm),
-          T(a_launch_that_is_repeated_after_its_run_is_forgotten_starts_nothing), T(a_seed_repeats_itself),
-          T(planted_bugs_are_caught))
+          T(a_launch_that_is_repeated_after_its_run_is_forgotten_starts_nothing),
+          T(a_submission_that_is_repeated_after_its_job_has_left_memory_makes_no_other),
+          T(a_seed_repeats_itself), T(planted_bugs_are_caught))
