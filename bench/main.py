@@ -9,6 +9,7 @@ from typing import Callable
 import everyday
 import plot
 import scale
+import standby
 from clusters import start_roster, start_slurm
 from probes import BUILD, Figures, Site, roster_site
 
@@ -55,6 +56,7 @@ PARTS: dict[str, Callable[[Path], Figures]] = {
     "wide-step": lambda root: then_down(roster_site(root, "wide"), everyday.wide_step),
     "scale": large_cluster,
     "history": lambda root: scale.long_history(roster_site(root, "history")),
+    "standby": standby.takeovers,
     "slurm": slurm,
 }
 
