@@ -100,7 +100,7 @@ def large_cluster(site: Site) -> tuple[Figures, dict[int, tuple[float, float]]]:
     load.fill_to(LENGTHS[-1])
     load.settle()
     squeue = Reader(site, "squeue")
-    figures["beside squeue: 99% of submissions, ms"] = load.latency_beside(squeue)
+    figures["beside squeue: 99% in the worst second, ms"] = load.latency_beside(squeue)
     figures["squeue, s"] = squeue.finish(LENGTHS[-1] * 9 // 10)
     figures["squeue, MiB"] = squeue.peak_mib
     figures["controller at its largest, MiB"] = memory_mib(site.pid("controller"), "VmHWM")
@@ -117,7 +117,7 @@ def long_history(site: Site) -> Figures:
     load.fill_to(BATCH)
     one = site.seconds(f"sacct -nXj $((RANDOM * {FINISHED} / 32768 + 1)) | grep -q COMPLETED", 41)
     sacct = Reader(site, "sacct -a -S 1971-01-01")
-    figures = {"sacct -j, ms": 1e3 * one, "beside sacct: 99% of submissions, ms": load.latency_beside(sacct),
+    figures = {"sacct -j, ms": 1e3 * one, "beside sacct: 99% in the worst second, ms": load.latency_beside(sacct),
                f"sacct of {FINISHED:,} jobs, s": sacct.finish(FINISHED), "sacct, MiB": sacct.peak_mib,
                "controller, MiB": memory_mib(site.pid("controller"), "VmHWM"),
                "store, MiB": Path(site.directory / "state/roster.db").stat().st_size / 2**20}

@@ -39,7 +39,9 @@ static void carry_out(Member *member, const Effect *effect)
     } else if (effect->kind == EFFECT_ANSWER) {
         fleet->answered(effect->client, UNPACK(&scratch, reply, effect->bytes), fleet->context);
     } else if (effect->kind == EFFECT_START && ((Launch *)effect->message)->share == 0) {
-        APPEND(&fleet->arena, fleet->running, fleet->running_count, (Running){member, *effect->run});
+        uint64_t held = ((Launch *)effect->message)->job->expected_gpu_thousandths;
+        APPEND(&fleet->arena, fleet->running, fleet->running_count, (Running){member, *effect->run, held});
+        fleet->held_thousandths += held;
         fleet->placements++;
     } else if (effect->kind == EFFECT_RELAY && ((Order *)effect->message)->body_case == ORDER__BODY_STOP) {
         end_run(member, effect->run);
@@ -142,6 +144,7 @@ void fleet_end_job(Fleet *fleet)
         return;
     Running *chosen = &fleet->running[(size_t)random() % fleet->running_count], ended = *chosen;
     *chosen = fleet->running[--fleet->running_count];
+    fleet->held_thousandths -= ended.gpu_thousandths;
     end_run(ended.member, &ended.run);
     settle(ended.member);
 }

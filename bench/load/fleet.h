@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     Member *member;
     RunId run;
+    uint64_t gpu_thousandths;
 } Running;
 
 struct Fleet {
@@ -31,7 +32,7 @@ struct Fleet {
     size_t count, welcome;
     Running *running; /* each job's first share */
     size_t running_count;
-    uint64_t placements;
+    uint64_t placements, held_thousandths;
     void (*answered)(ClientId client, const Reply *reply, void *context);
     void *context;
 };

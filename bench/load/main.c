@@ -12,13 +12,15 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "load/fleet.h"
 #include "load/workload.h"
 
 #define WINDOW 256
-#define PATIENCE_S 0.1
+#define FREE_THOUSANDTHS (1024 * (uint64_t)WHOLE)
+#define PATIENCE_S 0.5
 
 typedef struct Load Load;
 /* Does what is due, and returns whether it is done. */
@@ -32,7 +34,7 @@ struct Load {
     struct {
         Arena arena;
         double began, last_progress, figures[3];
-        uint64_t first_job, placements_before, endings, lead, last_placed, taken, refused;
+        uint64_t first_job, placements_before, held_before, endings, lead, last_placed, taken, refused;
         double *latencies; /* until it is answered, when each was due */
         size_t sent;
     } now;
@@ -91,26 +93,27 @@ static bool submit_many(Load *load)
     return (double)load->now.taken >= load->now.figures[0];
 }
 
-/* It keeps a little ahead of the controller, so that the cluster stays nearly full, and further when the jobs
- * that wait need more room than that. */
+/* It keeps a few GPUs free, so that the cluster stays nearly full, and more when the jobs that wait need more
+ * room than that. */
 static bool place_many(Load *load)
 {
-    if (load->now.endings && !load->fleet.running_count) {
-        log_line("load: no job is left to place");
-        exit(1);
-    }
     if (load->now.last_placed != placed(load) || !load->now.endings) {
         load->now.last_placed = placed(load);
         load->now.last_progress = seconds();
     } else if (seconds() > load->now.last_progress + PATIENCE_S) {
-        load->now.lead += WINDOW;
+        load->now.lead += FREE_THOUSANDTHS;
         load->now.last_progress = seconds();
     }
-    for (; load->now.endings < placed(load) + WINDOW + load->now.lead &&
-           (double)placed(load) < load->now.figures[0];
+    if (load->now.held_before <= FREE_THOUSANDTHS + load->now.lead) {
+        log_line("load: no job is left to place");
+        exit(1);
+    }
+    bool is_done = (double)placed(load) >= load->now.figures[0];
+    for (;
+         !is_done && load->fleet.held_thousandths > load->now.held_before - FREE_THOUSANDTHS - load->now.lead;
          load->now.endings++)
         fleet_end_job(&load->fleet);
-    return (double)placed(load) >= load->now.figures[0];
+    return is_done;
 }
 
 static bool keep_steady(Load *load)
@@ -160,8 +163,10 @@ static void on_line(int input, short what, void *context)
     Load *load = context;
     char line[256] = "";
     arena_clear(&load->now.arena);
-    load->now = (__typeof__(load->now)){
-        .began = seconds(), .first_job = load->last_job + 1, .placements_before = load->fleet.placements};
+    load->now = (__typeof__(load->now)){.began = seconds(),
+                                        .first_job = load->last_job + 1,
+                                        .placements_before = load->fleet.placements,
+                                        .held_before = load->fleet.held_thousandths};
     Strings words = split(&load->now.arena, read(input, line, sizeof line - 1) > 0 ? line : "", " ");
     for (size_t i = 0; words.count && i < LENGTH(phases); i++)
         load->phase = equal(phases[i].name, words.items[0]) ? phases[i].phase : load->phase;

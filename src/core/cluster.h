@@ -93,7 +93,7 @@ struct Cluster {
     Node **gainers;          /* where something has been released since the scheduler last looked */
     size_t gainer_count;
     bool has_news;   /* of any such release */
-    size_t releases; /* since its last turn */
+    size_t releases; /* that it has yet to make up for */
     Mix mix;
     Pool wirings;
     Arena arena;

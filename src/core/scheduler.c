@@ -10,9 +10,11 @@
 
 /* Tries in one turn, so that requests are answered however many kinds of job wait. */
 #define TRIES_PER_TURN 256
-/* Besides a few for each job that has ended since the last, so that it keeps up however many do. */
+/* Besides a few for each job that has ended, so that it keeps up when many do. The last bounds a turn's time
+ * and memory. */
 #define STARTS_PER_TURN 16
 #define STARTS_PER_RELEASE 2
+#define RELEASES_PER_TURN 256
 /* In each queue; half of them may go to one shape. A larger cluster has more, up to MAX_QUEUE_PROMISES. */
 #define QUEUE_PROMISES 4
 #define NODES_PER_PROMISE 128
@@ -334,8 +336,8 @@ Millis schedule(Workload *workload, Millis now)
                                         !lines->needs_retry && now < workload->plan.next_boundary;
 
     Shape *shape;
-    size_t allowed = STARTS_PER_RELEASE * workload->cluster.releases;
-    workload->cluster.releases = 0;
+    size_t releases = MIN(workload->cluster.releases, RELEASES_PER_TURN),
+           allowed = STARTS_PER_RELEASE * releases;
     for (size_t tries = 0;; tries++) {
         take_news(workload, now);
         if (next_planning(workload, now) <= now)
@@ -350,6 +352,7 @@ Millis schedule(Workload *workload, Millis now)
     /* A plan that was cut short before it had begun is made in the next turn. */
     workload->plan.is_stale |= shape && pass.is_planning && !pass.attempts && pass.has_stopped_lines;
     finish_planning(&pass);
+    workload->cluster.releases = shape ? minus_or_zero(workload->cluster.releases, releases) : 0;
     if (shape)
         return now;
     cluster_forget_gainers(&workload->cluster);
