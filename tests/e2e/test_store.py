@@ -1,5 +1,6 @@
 """A disk that fills or fails, a store that is damaged, and backups."""
 
+import os
 import sqlite3
 
 import pytest
@@ -92,3 +93,18 @@ def test_a_restored_backup_starts_nothing_twice(own):
     assert "backup" in own(f"roster why {waited}") and own.job(lasting)["JobState"] == "RUNNING"
     assert int(own.submit("--wait --wrap true")) > int(newer)
     assert own.read("ran").split() == [ended, waited] and is_alive(own.pid_of(lasting))
+
+
+def test_a_store_in_the_first_format_opens_whole(own):
+    with sqlite3.connect(own.dir / "old.db") as old:
+        old.executescript((DATA / "stores/format-1.sql").read_text())
+    own("roster restore old.db")
+    assert own("sacct -anP -j 1,2 -o jobid,jobname,state,exitcode | grep -v batch").splitlines() == [
+        "1|first|FAILED|3:0", "1.0|true|COMPLETED|0:0", "2_1|sweep|COMPLETED|0:0", "2_2|sweep|COMPLETED|0:0"]
+    assert "gres/gpu=2" in own("sacct -anXP -j 1 -o alloctres")
+    assert own("squeue -h -o '%i %j %l %r'") == "4 held 1:30:00 JobHeldUser"
+    assert 'test "$WORD" = kept' in own("scontrol write batch_script 4 -")
+    assert "kill_wait = 2" in own("roster config show")
+    if os.geteuid() == 0:  # the job is root's, and succeeds only with its environment
+        own("scontrol release 4")
+        own.reach("4", "COMPLETED")
