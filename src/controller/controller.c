@@ -93,8 +93,9 @@ static bool holds_blobs(const Job *job)
     return job->id == job_submitted_id(job);
 }
 
-bool controller_restore(Controller *controller, const Rows *rows, Error *error)
+bool controller_restore(void *context, const Rows *rows, Error *error)
 {
+    Controller *controller = context;
     Cluster *cluster = &controller->workload.cluster;
     if (rows->config) {
         SCRATCH(scratch);

@@ -66,8 +66,9 @@ void controller_freeze(Controller *controller, const char *why);
  * not die. */
 void controller_date_moved(Controller *controller, Millis by);
 
-/* Takes stored rows, before any event: the configuration, nodes and blobs, then jobs by id, then steps. */
-MUST_CHECK bool controller_restore(Controller *controller, const Rows *rows, Error *error);
+/* For store_load, with the controller as its context. Takes stored rows, before any event: the configuration,
+ * nodes and blobs, then jobs by id, then steps. */
+MUST_CHECK bool controller_restore(void *context, const Rows *rows, Error *error);
 
 void controller_connected(Controller *controller, PeerId peer, const Credentials *credentials);
 void controller_received(Controller *controller, PeerId peer, const Report *report, Millis now);

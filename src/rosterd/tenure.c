@@ -29,11 +29,6 @@ static void note_absence(ControllerHost *host, const Error *why)
     host->why_absent = *why;
 }
 
-static bool restore_rows(void *controller, const Rows *rows, Error *error)
-{
-    return controller_restore(controller, rows, error);
-}
-
 static bool load(ControllerHost *host)
 {
     Tenure tenure;
@@ -47,7 +42,7 @@ static bool load(ControllerHost *host)
             controller_has_standbys(host->controller);
         if (host->is_failing)
             controller_freeze(host->controller, host->why_absent.message);
-        if (store_load(host->writer.store, restore_rows, host->controller, &error)) {
+        if (store_load(host->writer.store, controller_restore, host->controller, &error)) {
             turns_end_soon(host);
             return true;
         }

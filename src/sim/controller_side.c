@@ -36,11 +36,6 @@ void controller_stop(World *world)
     world->old_leader_wakes_at = world->starts_at + 1 + world_random(world, 20000);
 }
 
-static bool restore_rows(void *controller, const Rows *rows, Error *error)
-{
-    return controller_restore(controller, rows, error);
-}
-
 static bool start(World *world)
 {
     Tenure tenure;
@@ -52,7 +47,7 @@ static bool start(World *world)
     if (world->disk_mends_at)
         controller_freeze(world->controller, "has a bad disk");
     world->leader.wants_turn = true;
-    return store_load(world->store, restore_rows, world->controller, &world->breach);
+    return store_load(world->store, controller_restore, world->controller, &world->breach);
 }
 
 static void hang_up(World *world, Wire *wire)

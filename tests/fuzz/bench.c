@@ -141,11 +141,6 @@ void bench_relink(Bench *bench, size_t node)
     agent_linked(bench->agents[node]);
 }
 
-static bool restore_rows(void *controller, const Rows *rows, Error *error)
-{
-    return controller_restore(controller, rows, error);
-}
-
 static void load_controller(Bench *bench)
 {
     Error error;
@@ -156,7 +151,7 @@ static void load_controller(Bench *bench)
             error.message);
     tenure.incarnation = 1; /* for the seeds to name runs by */
     bench->controller = controller_new(&tenure, 0, bench->now);
-    require(store_load(bench->store, restore_rows, bench->controller, &error), error.message);
+    require(store_load(bench->store, controller_restore, bench->controller, &error), error.message);
 }
 
 /* What a job has used is stored only now and then. */
@@ -172,14 +167,13 @@ static Job *lasting_part(Arena *arena, const LiveJob *job)
 void bench_restart(Bench *bench)
 {
     SCRATCH(scratch);
-    bool is_settled = !run_controller(bench);
+    run_controller(bench);
     Controller *old = bench->controller;
     load_controller(bench);
     JOBS_FOREACH (job, controller_workload(old), 0) {
         const LiveJob *loaded = workload_job(controller_workload(bench->controller), job->record->id);
-        require(!is_settled || job->is_changed ||
-                    (loaded && message_equal(&lasting_part(&scratch, job)->base,
-                                             &lasting_part(&scratch, loaded)->base)),
+        require(job->is_changed || (loaded && message_equal(&lasting_part(&scratch, job)->base,
+                                                            &lasting_part(&scratch, loaded)->base)),
                 "a job has changed in the store");
     }
     controller_free(old);
