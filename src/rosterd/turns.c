@@ -105,9 +105,10 @@ static void act(ControllerHost *host, Turn *turn)
 static void tidy(Task *task)
 {
     Chore *chore = (Chore *)task;
+    Store *store = chore->host->tidier.store;
     uint64_t pages = 0, before = 0;
-    for (int pass = 0; pass < MOST_PASSES && store_tidy(chore->host->tidier.store, &pages, &chore->error) &&
-                       pages > MAX(LONG_LOG_PAGES, before + FEW_PAGES);
+    for (int pass = 0; pass < MOST_PASSES && store_tidy(store, &pages, &chore->error) &&
+                       store_flush(store, &chore->error) && pages > MAX(LONG_LOG_PAGES, before + FEW_PAGES);
          pass++)
         before = pages;
     chore->must_tidy = pages > LONG_LOG_PAGES;

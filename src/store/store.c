@@ -51,8 +51,12 @@ static bool read_log_pages(const Values *row, void *log_pages, Error *error)
 bool store_tidy(Store *store, uint64_t *log_pages, Error *error)
 {
     *log_pages = 0;
-    return query(store, TIDY, (Values){0}, read_log_pages, log_pages, error) &&
-           (!store->driver->flush || store->driver->flush(store->connection, error));
+    return query(store, TIDY, (Values){0}, read_log_pages, log_pages, error);
+}
+
+bool store_flush(Store *store, Error *error)
+{
+    return !store->driver->flush || store->driver->flush(store->connection, error);
 }
 
 typedef struct {

@@ -21,6 +21,8 @@ void store_close(Store *store);
 /* Work that is best done beside the commits, on a connection of its own. The log starts afresh only when a
  * commit finds all of it tidied. */
 MUST_CHECK bool store_tidy(Store *store, uint64_t *log_pages, Error *error);
+/* Syncs what has been tidied so far, which would otherwise fall to whoever tidies the last of it. */
+MUST_CHECK bool store_flush(Store *store, Error *error);
 
 /* Starts a new epoch, after which the commits of every earlier one fail, and keeps other claims out for
  * `lease` by the database's clock. The epoch is 0 if another's lease has yet to end. */
