@@ -84,7 +84,7 @@ void check_acknowledged(World *world, const User *user)
 static void check_result(World *world, const User *user, const Job *job, uint32_t starts)
 {
     if (job->state != JOB_STATE__ENDED) {
-        breach(world, "job %" PRIu64 " was said to have ended, and the store does not say so", job->id);
+        breach(world, "job %" PRIu64 " was said to have ended, and has not", job->id);
         return;
     }
     Outcome outcome = job->ending->outcome;
@@ -99,7 +99,7 @@ static void check_result(World *world, const User *user, const Job *job, uint32_
         breach(world, "the script of job %" PRIu64 " ran %u times", job->id, starts);
 }
 
-void check_results(World *world, const User *user)
+static void check_results(World *world, const User *user)
 {
     SCRATCH(scratch);
     check_acknowledged(world, user);
@@ -116,6 +116,12 @@ void check_results(World *world, const User *user)
         if (records != 1)
             breach(world, "task %u of job %" PRIu64 " has %zu records", task, user->job, records);
     }
+}
+
+void check_told(World *world, const User *user, const Job *job)
+{
+    check_result(world, user, job, user->scripts_started[task_of(job)]);
+    check_results(world, user);
 }
 
 bool is_finished(const World *world)

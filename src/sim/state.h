@@ -137,6 +137,7 @@ void user_answered(World *world, ClientId client, Bytes packed);
 void check_rules(World *world);
 void check_start(World *world, const SimRun *run);
 void check_acknowledged(World *world, const User *user);
-void check_results(World *world, const User *user);
+/* The answer to their wait, and what the store has. */
+void check_told(World *world, const User *user, const Job *job);
 bool is_finished(const World *world);
 void check_finished(World *world);

@@ -67,7 +67,7 @@ void user_answered(World *world, ClientId client, Bytes packed)
         check_acknowledged(world, user);
     }
     if (user->stage == WAITING)
-        check_results(world, user);
+        check_told(world, user, reply->jobs[0]->job);
     user->stage += user->stage == SUBMITTING && !user->wish.cancels ? 2 : 1;
     user->has_called = false;
 }
